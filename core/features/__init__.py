@@ -1,0 +1,1 @@
+"""Text, media and time series as columns."""

@@ -1,0 +1,1 @@
+"""Reading, typing, joining and validating users' data."""

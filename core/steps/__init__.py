@@ -1,0 +1,1 @@
+"""Preparation steps, each fitted inside the fold."""

@@ -1,0 +1,1 @@
+"""Runs, artefacts and models in MLflow."""

@@ -1,0 +1,1 @@
+"""The recipe (pydantic) and the data contracts (pandera)."""
