@@ -1,0 +1,80 @@
+"""What the search hands to evaluation, explanation and the report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.evaluation.decision import Decision
+from foldwise.evaluation.metrics import Metric
+from foldwise.models.blend import Blend
+from foldwise.rows import Rows
+from foldwise.schemas.notice import Notice
+from foldwise.schemas.recipe import Recipe
+from foldwise.search.engine import Candidate
+from foldwise.sources import Dataset
+from foldwise.steps import Preparation
+from foldwise.target import Target
+
+
+@dataclass(frozen=True)
+class Split:
+    """The validated table, divided. `X` of each side is a typed frame of the features."""
+
+    recipe: Recipe
+    dataset: Dataset
+    target: Target
+    metric: Metric
+    train: Rows
+    test: Rows  # may be empty
+    train_frame: pd.DataFrame  # every typed column (groups, slices), aligned with `train`
+    test_frame: pd.DataFrame
+    train_keys: np.ndarray  # identify rows across runs
+    test_keys: np.ndarray
+    folds: list[tuple[np.ndarray, np.ndarray]]  # positions in `train`
+    history: Any = None  # how lagged columns are rebuilt when scoring
+    notices: list[Notice] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row of the leaderboard."""
+
+    model: str
+    params: dict[str, Any]
+    mean: float  # the pooled held-out metric; NaN if the candidate failed
+    se: float
+    fold_scores: list[float]
+    train_score: float
+    candidate: Candidate | None  # unfitted; None for the ensemble
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The search's findings."""
+
+    entries: list[Entry]
+    best: Entry
+    leaders: list[Entry]  # each family's best, in rank order, the baseline among them
+    members: list[tuple[Entry, float]]  # what the model is made of, with weights that sum to 1
+    complexity: dict[str, dict[str, int]]  # family -> parameter -> +1 if larger is more flexible
+    scored: np.ndarray  # positions in `train` that were held out, once for each time
+    out_of_fold: np.ndarray  # the winner's predictions for them
+    notices: list[Notice]
+
+
+@dataclass(frozen=True)
+class Study:
+    """A finished search."""
+
+    split: Split
+    preparation: Preparation
+    selection: Selection
+    model: Blend  # `predict(X, offset)`; `chains` holds its fitted pipelines, heaviest first
+    baseline: Blend
+    decision: Decision
+    predictor: Any  # the stored model, which lives in a higher layer
+    refit: Callable[[Rows], Blend]  # fits the winner's settings afresh on other rows
