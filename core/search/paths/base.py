@@ -1,0 +1,69 @@
+"""What a path is: one fit that stands for several settings of an estimator."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from foldwise.search.prepared import private_copy
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What is fitted. A path must not write to it."""
+
+    X: Any
+    y: Any
+    weight: np.ndarray | None = None
+    # Asks for the answer of the estimator's own solver even where that stops short of the optimum.
+    faithful: bool = False
+
+
+class Fits:
+    """The fitted models of several candidates."""
+
+    def __init__(self, estimators: Sequence[Any]) -> None:
+        self.estimators = estimators
+
+    def model(self, position: int) -> Any:
+        """An ordinary fitted estimator."""
+        return self.estimators[position]
+
+    def classes(self) -> np.ndarray:
+        return self.model(0).classes_
+
+    def warnings(self, position: int) -> list[Warning]:
+        """What fitting this candidate alone would have warned of."""
+        return []
+
+    def responses(self, method: str, X: Any) -> Sequence[np.ndarray]:
+        """What `predict`, `predict_proba` or `decision_function` gives for each candidate."""
+        models = map(self.model, range(len(self.estimators)))
+        return [getattr(model, method)(private_copy(X, model)) for model in models]
+
+
+class Path:
+    """Fits at once the estimators that differ only in the parameters named by `varies`."""
+
+    varies: tuple[str, ...] = ()
+
+    def accepts(self, estimator: Any) -> bool:
+        """Whether the path gives the same answer under these parameters."""
+        return True
+
+    def suits(self, estimator: Any, problem: Problem) -> bool:
+        """Whether it also does on this data."""
+        return True
+
+    def fit(self, estimators: Sequence[Any], problem: Problem) -> Fits:
+        raise NotImplementedError
+
+
+def is_positive(value: Any) -> bool:
+    return isinstance(value, Real) and 0 < float(value) < np.inf
+
+
+def is_count(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0
