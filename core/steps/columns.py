@@ -1,0 +1,96 @@
+"""What the steps hand to each other: arrays that share memory with the typed frame."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Named columns: NumPy numbers or dates, a Categorical, or a pandas array of strings.
+
+    A step replaces the columns it changes and never writes into one, so the rest are not copied.
+    """
+
+    data: dict[str, Any]
+    n_rows: int
+    flags: dict[str, np.ndarray] = field(default_factory=dict)  # where a column was filled
+
+    @classmethod
+    def of(cls, X: "pd.DataFrame | Columns") -> "Columns":
+        if isinstance(X, Columns):
+            return X
+        return cls({str(name): _array_of(series) for name, series in X.items()}, len(X))
+
+    def __len__(self) -> int:
+        return self.n_rows
+
+    def numbers(self) -> dict[str, np.ndarray]:
+        return {name: values for name, values in self.data.items() if is_number(values)}
+
+    def categories(self) -> dict[str, pd.Categorical]:
+        return {name: values for name, values in self.data.items() if is_category(values)}
+
+    def replacing(self, changed: dict[str, Any]) -> Self:
+        return replace(self, data=self.data | changed)
+
+    def take(self, positions: np.ndarray) -> "Columns":
+        data = {name: values[positions] for name, values in self.data.items()}
+        flags = {name: values[positions] for name, values in self.flags.items()}
+        return Columns(data, len(positions), flags)
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """The features that one encoder made of one column."""
+
+    column: str
+    names: list[str]
+    values: Any  # a 2-D array, a sparse matrix, or a Categorical for LightGBM to split natively
+    scaled: bool
+
+
+@dataclass(frozen=True)
+class Blocks:
+    blocks: list[Block]
+    n_rows: int
+
+    def __len__(self) -> int:
+        return self.n_rows
+
+
+def _array_of(series: pd.Series) -> Any:
+    values = series.values
+    return series.to_numpy(float, na_value=np.nan) if values.dtype.kind in "biu" else values
+
+
+def is_number(values: Any) -> bool:
+    return values.dtype.kind == "f"
+
+
+def is_date(values: Any) -> bool:
+    return values.dtype.kind == "M"
+
+
+def is_category(values: Any) -> bool:
+    return isinstance(values, pd.Categorical)
+
+
+def gaps_of(values: Any) -> np.ndarray:
+    if is_category(values):
+        return values.codes < 0
+    return np.isnan(values) if is_number(values) else pd.isna(values)
+
+
+def observed(values: np.ndarray) -> np.ndarray:
+    gaps = np.isnan(values)
+    return values[~gaps] if gaps.any() else values
+
+
+def is_indicator(values: np.ndarray) -> bool:
+    """Whether only 0, 1 and gaps occur. The first rows settle it for most columns."""
+    return not any(
+        ((part != 0) & (part != 1) & (part == part)).any() for part in (values[:32], values)
+    )

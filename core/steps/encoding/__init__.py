@@ -1,0 +1,1 @@
+"""Encoders, which turn categories, dates and other columns into numbers."""

@@ -1,0 +1,68 @@
+"""Encoders that choose among others by a column's shape."""
+
+from typing import Any
+
+import numpy as np
+
+from foldwise.steps.encoding.codes import Codes, Native
+from foldwise.steps.encoding.encoder import Encoder
+from foldwise.steps.encoding.indicators import MOST_DENSE_LEVELS, OneHot
+from foldwise.steps.encoding.similarity import Similarity
+from foldwise.steps.encoding.target import TargetMean
+from foldwise.steps.levels import count_levels
+from foldwise.steps.sampling import spaced
+
+_MOST_FOREST_INDICATORS = 8
+_MOST_SPELLINGS = 100_000
+_MOST_SIMILARITY_CELLS = 20_000_000
+
+
+class NativeAndTarget(Encoder):
+    """A native category beside its target code. Two levels need the first alone."""
+
+    def __init__(self, min_count: int = 1, classes: tuple[Any, ...] = ()) -> None:
+        self.min_count = min_count
+        self.classes = classes
+
+    def parts(self, column: Any) -> list[Encoder]:
+        if len(count_levels(column)) <= 2:
+            return [Native(self.min_count)]
+        return [Native(self.min_count), TargetMean(self.min_count, classes=self.classes)]
+
+
+class ByShape(Encoder):
+    """The model's `usual` encoder, but a target code for many levels, and n-grams if dirty."""
+
+    def __init__(self, usual: Any, style: str, classes: tuple[Any, ...] = ()) -> None:
+        self.usual = usual
+        self.style = style
+        self.classes = classes
+
+    def parts(self, column: Any) -> list[Encoder]:
+        counts = count_levels(column)
+        usual = self.usual.parts(column)
+        if self.style == "forest" and isinstance(self.usual, OneHot):
+            if column.ordered or len(counts) <= 2:
+                return [Codes(self.usual.min_count, gaps=True)]
+            many = len(counts) > _MOST_FOREST_INDICATORS
+        else:
+            many = len(counts) > MOST_DENSE_LEVELS
+        if not many:
+            return usual
+        parts = [part for part in usual if not isinstance(part, OneHot)]
+        if not any(isinstance(part, TargetMean) for part in parts):
+            parts.append(TargetMean(getattr(self.usual, "min_count", 1), classes=self.classes))
+        if is_dirty(counts):
+            most = 100 if self.style == "linear" else 30
+            parts.append(Similarity(int(np.clip(_MOST_SIMILARITY_CELLS // len(column), 8, most))))
+        return parts
+
+
+def is_dirty(counts: dict[Any, int]) -> bool:
+    """Many levels, a quarter of them seen once, made mostly of letters: typed, not picked."""
+    if not MOST_DENSE_LEVELS < len(counts) <= _MOST_SPELLINGS:
+        return False
+    labels = [str(label) for label in counts]
+    text = "".join(labels[place] for place in spaced(len(labels), 200))
+    seen_once = sum(rows == 1 for rows in counts.values())
+    return seen_once >= len(counts) / 4 and sum(map(str.isalpha, text)) >= 0.6 * len(text)

@@ -1,0 +1,1 @@
+"""Missing values: their diagnosis, and the ways to fill them."""

@@ -1,0 +1,1 @@
+"""Outliers: the rules that find them, and what is done with them."""
