@@ -1,0 +1,5 @@
+"""Redis and Kafka streams as tables."""
+
+from foldwise.sources.streams.drain import read_stream
+
+__all__ = ["read_stream"]

@@ -1,0 +1,117 @@
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from foldwise.schemas.errors import FoldwiseError
+from foldwise.sources.streams import kafka as kafka_module
+from foldwise.sources.streams import read_stream
+from foldwise.sources.streams.spool import Spool
+
+
+def numbered(numbers):
+    return [{"n": n, "kind": "same"} for n in numbers]
+
+
+def numbers_in(server, stream, group=None):
+    return sorted(read_stream(server.url, stream, group)[0]["n"].astype(int))
+
+
+def test_each_run_adds_what_is_new_and_keeps_equal_records(server, stream):
+    server.send(stream, numbered([1, 2, 2]))
+    assert numbers_in(server, stream, "g") == [1, 2, 2]
+    assert numbers_in(server, stream, "g") == [1, 2, 2]
+    server.send(stream, numbered([2, 3]))
+    assert numbers_in(server, stream, "g") == [1, 2, 2, 2, 3]
+    assert server.acknowledged(stream, "g") == 5
+
+
+def test_nothing_is_acknowledged_when_the_spool_cannot_be_written(server, stream, monkeypatch):
+    def disk_full(*_):
+        raise OSError(28, "No space left on device")
+
+    server.send(stream, numbered(range(5)))
+    with monkeypatch.context() as patch:
+        patch.setattr(Spool, "_add_file", disk_full)
+        with pytest.raises(FoldwiseError, match="No space left"):
+            read_stream(server.url, stream, "g")
+    assert server.acknowledged(stream, "g") == 0
+    assert numbers_in(server, stream, "g") == list(range(5))
+
+
+def test_malformed_messages_are_set_aside_with_the_reason(server, stream):
+    server.send(stream, [b'{"n": 1}', b'{"n": ', b"[1]", b'{"n": "\xff"}', b'{"n": 2}'])
+    for _ in range(2):
+        frame, malformed = read_stream(server.url, stream)
+        assert sorted(frame["n"]) == [1, 2]
+        assert sorted(reason.split(":")[0] for reason in malformed["reason"]) == [
+            "is not JSON",
+            "is not UTF-8 text",
+            "is not a JSON object with fields",
+        ]
+
+
+def test_two_working_folders_each_get_every_record(server, stream, tmp_path, monkeypatch):
+    server.send(stream, numbered(range(4)))
+    assert numbers_in(server, stream) == [0, 1, 2, 3]
+    (tmp_path / "other").mkdir()
+    monkeypatch.chdir(tmp_path / "other")
+    assert numbers_in(server, stream) == [0, 1, 2, 3]
+
+
+def test_a_new_group_repeats_nothing(server, stream):
+    server.send(stream, numbered(range(4)))
+    assert (
+        numbers_in(server, stream, "first") == numbers_in(server, stream, "second") == [0, 1, 2, 3]
+    )
+
+
+def test_simultaneous_runs_each_get_every_record(redis, stream):
+    redis.send(stream, numbered(range(500)))
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda _: numbers_in(redis, stream), range(4)))
+    assert results == [list(range(500))] * 4
+
+
+def test_the_spool_outlives_the_stream_and_many_small_runs(redis, stream, tmp_path):
+    for n in range(70):
+        redis.send(stream, numbered([n]))
+        read_stream(redis.url, stream)
+        redis.client.xtrim(stream, 0, approximate=False)
+    redis.client.delete(stream)
+    assert read_stream(redis.url, stream)[0]["n"].tolist() == [str(n) for n in range(70)]
+    assert len(list(tmp_path.glob(".foldwise/spool/*/*.parquet"))) < 10
+
+
+def test_a_message_trimmed_before_it_was_stored_is_counted(redis, stream):
+    redis.send(stream, numbered(range(3)))
+    redis.client.xgroup_create(stream, "g", id="0")
+    redis.client.xreadgroup("g", "foldwise", {stream: ">"})
+    redis.client.xtrim(stream, 2, approximate=False)
+    frame, malformed = read_stream(redis.url, stream, "g")
+    assert frame["n"].tolist() == ["1", "2"]
+    assert "deleted before it could be stored" in malformed["reason"].item()
+
+
+def test_a_damaged_spool_file_is_named(redis, stream, tmp_path):
+    redis.send(stream, numbered(range(3)))
+    read_stream(redis.url, stream)
+    [file] = tmp_path.glob(".foldwise/spool/*/*.parquet")
+    file.write_bytes(file.read_bytes()[:50])
+    with pytest.raises(FoldwiseError, match=f"{file.name} is damaged"):
+        read_stream(redis.url, stream)
+
+
+def test_an_unknown_stream_is_an_error(server, stream):
+    with pytest.raises(FoldwiseError, match="is empty or does not exist"):
+        read_stream(server.url, stream)
+
+
+@pytest.mark.parametrize("start", ["redis://user:hunter2@", "kafka://"])
+def test_a_server_that_is_down_gives_one_message_without_secrets(start, stream, monkeypatch):
+    monkeypatch.setattr(kafka_module, "TIMEOUT_SECONDS", 0.3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(FoldwiseError, match="cannot be read") as error:
+            read_stream(f"{start}127.0.0.1:{deaf.getsockname()[1]}", stream)
+    assert "hunter2" not in str(error.value)
