@@ -1,0 +1,134 @@
+"""Sentences as vectors, from a pretrained ONNX model."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from foldwise.features.cache import Cache, key_of
+from foldwise.features.files import file_digest
+from foldwise.features.parallel import map_batches
+from foldwise.schemas.errors import FoldwiseError, import_extra
+
+_WEIGHTS = ("onnx/model.onnx", "model.onnx")
+_TOKENIZER = "tokenizer.json"
+_POOLING = "1_Pooling/config.json"
+_MOST_TOKENS = 256
+_MOST_CHARACTERS = 20 * _MOST_TOKENS
+_FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
+
+
+@dataclass(frozen=True)
+class SentenceModel:
+    weights: Path
+    folder: Path
+    digest: bytes  # of everything that decides the vectors
+
+    def embed(
+        self, texts: Iterable[str], cache: Cache, workers: int | None = None
+    ) -> dict[str, np.ndarray]:
+        """A vector of length one for each distinct text."""
+        keys = {text: key_of(self.digest, text) for text in texts}
+        known = cache.get(keys.values())
+        unknown = [text for text, key in keys.items() if key not in known]
+        if unknown:
+            runner = _runner(self)
+            unknown.sort(key=runner.length)  # like lengths in a batch need no padding
+            for vectors in map_batches(runner.run, unknown, doing="Embedding", workers=workers):
+                entries = {keys[text]: vector.tobytes() for text, vector in vectors.items()}
+                cache.put(entries)
+                known |= entries
+        return {text: np.frombuffer(known[key], np.float32) for text, key in keys.items()}
+
+
+def find_model(name: str, *, durable: bool = False) -> SentenceModel:
+    """The model in a folder, or with this name on Hugging Face."""
+    folder = Path(name) if Path(name).is_absolute() else _download(name)
+    weights = _weights_in(folder)
+    if weights is None:
+        raise FoldwiseError(
+            f"The sentence model '{name}' needs {_TOKENIZER} and {' or '.join(_WEIGHTS)}. "
+            "Choose one that has ONNX weights, such as Xenova/all-MiniLM-L6-v2."
+        )
+    files = [path for path in (weights, folder / _TOKENIZER, folder / _POOLING) if path.is_file()]
+    digests = [file_digest(str(file), Cache(durable)) for file in files]
+    return SentenceModel(weights, folder, key_of(digests))
+
+
+def _weights_in(folder: Path) -> Path | None:
+    present = (folder / name for name in _WEIGHTS if (folder / name).is_file())
+    return next(present, None) if (folder / _TOKENIZER).is_file() else None
+
+
+@lru_cache
+def _download(name: str) -> Path:
+    hub = import_extra("huggingface_hub", "embeddings")
+    try:
+        held = hub.try_to_load_from_cache(name, _TOKENIZER)
+        if isinstance(held, str) and _weights_in(Path(held).parent):
+            return Path(held).parent
+        files = [_TOKENIZER, _POOLING, *(f"{w}{data}" for w in _WEIGHTS for data in ("", "_data"))]
+        return Path(hub.snapshot_download(name, allow_patterns=files))
+    except (OSError, ValueError) as error:
+        raise FoldwiseError(
+            f"The sentence model '{name}' is not a folder and could not be fetched from Hugging "
+            f"Face ({type(error).__name__}). Check the name and the connection, or give a folder."
+        ) from error
+
+
+class _Runner:
+    def __init__(self, model: SentenceModel) -> None:
+        self._model = model
+        self._tokenizer, self._session = self._load_tokenizer(), self._load_session()
+
+    def length(self, text: str) -> int:
+        return len(self._tokenizer.encode(text[:_MOST_CHARACTERS]))
+
+    def run(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
+        encoded = self._tokenizer.encode_batch([text[:_MOST_CHARACTERS] for text in texts])
+        fields = {
+            k: np.array([getattr(e, f) for e in encoded], np.int64) for k, f in _FIELDS.items()
+        }
+        feed = {given.name: fields[given.name] for given in self._session.get_inputs()}
+        vectors = self._session.run(None, feed)[0].astype(np.float32)
+        if vectors.ndim == 3:  # one vector for each token
+            real = fields["attention_mask"][:, :, None].astype(bool)
+            vectors = vectors[:, 0] if self._pools_first_token else vectors.sum(axis=1, where=real)
+        return dict(zip(texts, vectors / np.linalg.norm(vectors, axis=1)[:, None], strict=True))
+
+    @cached_property
+    def _pools_first_token(self) -> bool:
+        pooling = self._model.folder / _POOLING
+        return pooling.is_file() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
+
+    def _load_tokenizer(self) -> Any:
+        tokenizers = import_extra("tokenizers", "embeddings")
+        path = self._model.folder / _TOKENIZER
+        try:
+            tokenizer = tokenizers.Tokenizer.from_file(path)
+            tokenizer.truncation = tokenizers.Truncation(_MOST_TOKENS)
+            tokenizer.padding = tokenizers.Padding()
+            return tokenizer.compile()
+        except ValueError as error:
+            raise FoldwiseError(f"{path} is not a tokenizer ({error}). Fetch it again.") from error
+
+    def _load_session(self) -> Any:
+        runtime = import_extra("onnxruntime", "embeddings")
+        runtime.disable_telemetry_events()
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = 1  # batches run side by side
+        errors, path = runtime.capi.onnxruntime_pybind11_state, self._model.weights
+        try:
+            session = runtime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        except (errors.Fail, errors.InvalidProtobuf, errors.InvalidArgument) as error:
+            raise FoldwiseError(f"{path} is not a usable ONNX model. Fetch it again.") from error
+        if odd := [given.name for given in session.get_inputs() if given.name not in _FIELDS]:
+            raise FoldwiseError(f"{path} is not a sentence model: it asks for '{odd[0]}'.")
+        return session
+
+
+_runner = lru_cache(maxsize=2)(_Runner)
