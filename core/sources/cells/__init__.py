@@ -1,0 +1,1 @@
+"""From one cell as written to the value that it means."""

@@ -1,0 +1,189 @@
+"""Numbers as people write them: either decimal mark, grouped thousands, signs and units."""
+
+import math
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.sources.cells.text import (
+    FEW_CELLS,
+    as_mask,
+    as_text,
+    contains,
+    distinct,
+    fold,
+    is_number,
+    spread,
+    without,
+)
+
+OTHER_MARK = {".": ",", ",": "."}
+_LONGEST_NUMBER = 80
+_CURRENCY = r"(?:[A-Z]{1,3} ?)?\$|[€£¥₹₡₲]|S/\.?|Bs\.?|EUR|USD|GBP|CHF|MXN|ARS|CLP|COP|PEN|BRL"
+_CELL = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner>[-+(])? ?"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-)?"
+    rf"(?: ?(?P<after>{_CURRENCY}|%)| (?P<word>[^\W\d][^\s\d]{{0,9}}[23]?))?(?P<close>\))?",
+)
+_PLAIN_SIGNS = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ")
+_DIGITS = {
+    ".": re.compile(
+        r"\d*\.?\d*|(?:[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?"
+    ),
+    ",": re.compile(r"\d*,?\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+(?:,\d*)?"),
+}
+_WELL_FORMED = {
+    ".": r"^-?(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?$",
+    ",": r"^-?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?$",
+}
+
+
+class Number(NamedTuple):
+    """A cell's value under each decimal mark; NaN where that mark cannot have written it."""
+
+    point: float
+    comma: float
+    unit: str
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark, if only one is possible."""
+        return "," if math.isnan(self.point) else "." if math.isnan(self.comma) else None
+
+
+@dataclass
+class Numbers:
+    values: np.ndarray
+    unreadable: np.ndarray
+    foreign: np.ndarray  # readable only with the other decimal mark
+
+
+def read_number(cell: str) -> Number | None:
+    cell = cell.strip().lstrip("'")
+    if len(cell) > _LONGEST_NUMBER:
+        return None
+    match = _CELL.fullmatch(cell if cell.isascii() else cell.translate(_PLAIN_SIGNS))
+    if match is None:
+        return None
+    bracketed = bool(match["open"]) or match["inner"] == "("
+    negations = [bracketed, match["sign"] == "-", match["inner"] == "-", bool(match["minus"])]
+    if bracketed != bool(match["close"]) or sum(negations) > 1:
+        return None
+    sign = -1 if any(negations) else 1
+    point, comma = (sign * _value(match["digits"], match["exponent"], mark) for mark in ".,")
+    if math.isnan(point) and math.isnan(comma):
+        return None
+    return Number(point, comma, match["before"] or match["after"] or match["word"] or "")
+
+
+def _value(digits: str, exponent: str | None, mark: str) -> float:
+    if not _DIGITS[mark].fullmatch(digits) or (exponent and OTHER_MARK[mark] in digits):
+        return math.nan
+    plain = digits.replace(OTHER_MARK[mark], "").replace("'", "").replace(" ", "")
+    value = float(plain.replace(",", ".") + (exponent or ""))
+    return value if math.isfinite(value) else math.nan
+
+
+def is_sign(unit: str) -> bool:
+    """Whether a unit is a currency or percent sign rather than a word."""
+    return unit == "%" or re.fullmatch(_CURRENCY, unit) is not None
+
+
+def split_native(cells: pd.Series) -> tuple[np.ndarray | None, pa.Array | None]:
+    """The cells that are numbers already, which no decimal mark may touch, and the others."""
+    if cells.dtype.kind in "biuf":
+        return cells.to_numpy(dtype="float64", na_value=np.nan), None
+    if cells.dtype.kind == "m":
+        return cells.dt.total_seconds().to_numpy(dtype="float64", na_value=np.nan), None
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.categories.dtype != "str":
+        cells = cells.astype(object)
+    if cells.dtype != object:
+        return None, as_text(cells)
+    values = cells.tolist()
+    native = [float(v) if is_number(v) or isinstance(v, bool) else math.nan for v in values]
+    numbers = np.array(native, dtype="float64")
+    return numbers, as_text(cells if np.isnan(numbers).all() else cells.where(np.isnan(numbers)))
+
+
+def parse_numbers(
+    text: pa.Array, mark: str, unit: str, markers: Collection[str], any_sign: bool = False
+) -> Numbers:
+    """Cells may carry `unit` or none; with `any_sign`, any currency or percent sign too."""
+    if len(text) <= FEW_CELLS:
+        return _parse_each(text, mark, unit, markers, any_sign)
+    values, rest = _parse_bulk(text, mark, unit, markers)
+    result = Numbers(values, np.zeros(len(text), bool), np.zeros(len(text), bool))
+    if len(rest):
+        part = _parse_each(text.take(rest), mark, unit, markers, any_sign)
+        result.values = values.copy()
+        result.values[rest] = part.values
+        result.unreadable[rest], result.foreign[rest] = part.unreadable, part.foreign
+    return result
+
+
+def _parse_each(
+    text: pa.Array, mark: str, unit: str, markers: Collection[str], any_sign: bool
+) -> Numbers:
+    codes, cells = distinct(text)
+    values, unreadable, foreign = [], [], []
+    for cell in cells:
+        missing = fold(cell) in markers
+        number = None if missing else read_number(cell)
+        if number and number.unit not in ("", unit) and not (any_sign and is_sign(number.unit)):
+            number = None
+        used = number and (number.mark or mark)
+        values.append(math.nan if not number else number.point if used == "." else number.comma)
+        unreadable.append(not number and not missing)
+        foreign.append(bool(number) and used != mark)
+    return Numbers(
+        spread(values, codes, math.nan, "float64"),
+        spread(unreadable, codes, False, bool),
+        spread(foreign, codes, False, bool),
+    )
+
+
+def _parse_bulk(
+    text: pa.Array, mark: str, unit: str, markers: Collection[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The well-formed cells by Arrow's kernels, and the positions of those left over."""
+    if unit and is_sign(unit) and len(unit) == 1:
+        text = pc.utf8_trim(text, unit + " \u00a0")
+    elif contains(text, " "):
+        text = pc.ascii_trim(text, " ")
+    grouped = contains(text, OTHER_MARK[mark])
+    if not grouped:
+        with suppress(pa.ArrowInvalid):
+            # A failing cast is slow, so a slice says first whether markers are about.
+            _cast(text[:2000], mark, grouped)
+            return _with_leftovers(_cast(text, mark, grouped), text)
+        with suppress(pa.ArrowInvalid):
+            text = without(text, markers)
+            _cast(text[:2000], mark, grouped)
+            return _with_leftovers(_cast(text, mark, grouped), text)
+    formed = pc.match_substring_regex(text, _WELL_FORMED[mark])
+    usable = pc.if_else(formed, text, None) if formed.false_count else text
+    return _with_leftovers(_cast(usable, mark, grouped), text)
+
+
+def _cast(text: pa.Array, mark: str, grouped: bool) -> np.ndarray:
+    if grouped:
+        text = pc.replace_substring(text, OTHER_MARK[mark], "")
+    if mark == ",":
+        # Swapping one byte for another leaves the offsets valid, and is far quicker than a replace.
+        validity, offsets, data = text.buffers()
+        signs = np.frombuffer(data or b"", np.uint8)
+        swapped = signs + (signs == ord(",")) * np.uint8(ord(".") - ord(","))
+        buffers = [validity, offsets, pa.py_buffer(swapped)]
+        text = pa.Array.from_buffers(text.type, len(text), buffers, offset=text.offset)
+    return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _with_leftovers(values: np.ndarray, text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    return values, np.flatnonzero(~np.isfinite(values) & as_mask(text.is_valid()))

@@ -1,0 +1,209 @@
+"""How one column's cells become typed values, as learned in training and stored in the model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.schemas.section import Label
+from foldwise.schemas.sources import ColumnType
+from foldwise.sources.cells.dates import native_dates, parse_dates
+from foldwise.sources.cells.labels import Levels, is_marker, parse_booleans
+from foldwise.sources.cells.numbers import OTHER_MARK, Numbers, parse_numbers, split_native
+from foldwise.sources.cells.text import (
+    FEW_CELLS,
+    MARKERS,
+    as_mask,
+    as_text,
+    contains,
+    distinct,
+    spread,
+    tidy,
+    without,
+)
+from foldwise.sources.habits import Habit
+
+NOT_A_NUMBER = "type: not a number"
+NOT_A_DATE = "type: not a date"
+NOT_A_BOOLEAN = "type: not yes or no"
+_TWOFOLD_NUMBER = "decimal: the mark could be a decimal or a thousands separator"
+_TWOFOLD_DATE = "day_first: the day and the month could be either way round"
+_FRACTION = "percent: looks like a fraction, but the model was trained on percentages"
+# The two readings of 1.234 are a thousandfold apart, so this much slack still tells them apart.
+_SLACK = 10
+
+
+class Typed(NamedTuple):
+    """A column's values, and the cells that could not be read, by rule."""
+
+    values: Any
+    faults: dict[str, np.ndarray]
+
+
+@dataclass
+class ColumnFormat:
+    type: ColumnType
+    markers: frozenset[str] = MARKERS
+    codes: tuple[float, ...] = ()  # numbers that mean missing
+    decimal: str | None = None
+    usual_decimal: str | None = None  # what the training file's delimiter suggested
+    unit: str = ""
+    sizes: tuple[float, float] | None = None  # the least and greatest non-zero magnitude seen
+    day_first: bool | None = None
+    date_format: str | None = None
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+    from_numbers: bool = False
+    limits: dict[str, Any] = field(default_factory=dict)
+    labels: dict[Any, Label] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def describe(self) -> str:
+        parts = [self.type, self.unit and f"in {self.unit}", self.date_format]
+        if self.decimal == ",":
+            parts.append("decimal comma")
+        if self.day_first is not None:
+            parts.append("day first" if self.day_first else "month first")
+        return ", ".join(filter(None, parts))
+
+    def read(self, cells: pd.Series, habit: Callable[[], Habit]) -> Typed:
+        """New cells, which may come from a file saved in another locale."""
+        if self.type == "number":
+            native, text = split_native(cells)
+            found = Typed(None, {}) if text is None else self._read_numbers(text, habit)
+            return self._check_percent(self.finish_numbers(native, found), text)
+        if self.type == "date":
+            if (dates := native_dates(cells)) is not None:
+                return Typed(dates, {})
+            return self._read_dates(as_text(cells), habit)
+        return self.read_words(as_text(cells))
+
+    def read_words(self, text: pa.Array) -> Typed:
+        """Cells of the types on which the locale has no bearing."""
+        if self.type == "boolean":
+            values, unreadable = parse_booleans(text, self.markers)
+            return Typed(values, {NOT_A_BOOLEAN: unreadable})
+        if self.type == "category":
+            return Typed(self.categorical(*distinct(text)), {})
+        trimmed = without(pc.utf8_trim_whitespace(text), self.markers)
+        return Typed(pd.array(trimmed, dtype="str"), {})
+
+    def categorical(self, codes: np.ndarray, cells: list[str]) -> pd.Categorical:
+        unseen: dict[str, int] = {}
+        positions = []
+        for cell in cells:
+            at = -1 if is_marker(cell, self.markers) else self._levels.position(cell)
+            if at is None and self._is_code(cell):
+                at = -1
+            if at is None:
+                at = unseen.setdefault(tidy(cell), len(self.levels) + len(unseen))
+            positions.append(at)
+        dtype = self._dtype
+        if unseen:
+            dtype = pd.CategoricalDtype(
+                pd.Index([*self.levels, *unseen], dtype="str"), self.ordered
+            )
+        codes = spread(positions, codes, -1, np.int32)
+        return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+
+    def finish_numbers(self, native: np.ndarray | None, found: Typed) -> Typed:
+        """Merge the numbers read from text with those that were numbers, and blank the codes."""
+        values, faults = found
+        if native is not None:
+            values = native if values is None else np.where(np.isnan(native), values, native)
+            if (infinite := np.isinf(values)).any():
+                faults = {**faults, NOT_A_NUMBER: infinite | faults.get(NOT_A_NUMBER, False)}
+                values = np.where(infinite, np.nan, values)
+        if self.codes:
+            values = np.where(np.isin(values, self.codes), np.nan, values)
+        return Typed(values, faults)
+
+    @cached_property
+    def _levels(self) -> Levels:
+        return Levels(self.levels, self.from_numbers)
+
+    @cached_property
+    def _dtype(self) -> pd.CategoricalDtype:
+        return pd.CategoricalDtype(pd.Index(self.levels, dtype="str"), self.ordered)
+
+    def _is_code(self, cell: str) -> bool:
+        return bool(self.codes) and Levels([repr(c) for c in self.codes]).position(cell) is not None
+
+    def _read_numbers(self, text: pa.Array, habit: Callable[[], Habit]) -> Typed:
+        def parse(mark: str) -> Numbers:
+            return parse_numbers(text, mark, self.unit, self.markers, any_sign=True)
+
+        shown = len(text) > FEW_CELLS and (habit().decimal or habit().file_decimal)
+        mark = shown or self.decimal or "."
+        found = parse(mark)
+        faults = {NOT_A_NUMBER: found.unreadable}
+        if shown or not (contains(text, ".") or contains(text, ",")):
+            return Typed(found.values, faults)
+        other = parse(OTHER_MARK[mark]).values
+        twofold = np.abs(other - found.values) > 0
+        if not twofold.any():
+            return Typed(found.values, faults)
+        point, comma = (found.values, other) if mark == "." else (other, found.values)
+        values = np.where(twofold, self._choose(point, comma, habit()), found.values)
+        return Typed(values, {**faults, _TWOFOLD_NUMBER: twofold & np.isnan(values)})
+
+    def _choose(self, point: np.ndarray, comma: np.ndarray, habit: Habit) -> np.ndarray:
+        """Between two readings: the file's evidence, else the training data's. NaN if neither."""
+        readings = {".": point, ",": comma, None: np.full(len(point), np.nan)}
+        if shown := habit.decimal or habit.file_decimal:
+            return readings[shown]
+        if self.decimal and habit.usual_decimal and habit.usual_decimal == self.usual_decimal:
+            return readings[self.decimal]
+        clash = self.decimal and habit.usual_decimal and self.decimal != habit.usual_decimal
+        likely = readings[None if clash else self.decimal or habit.usual_decimal]
+        fits_point, fits_comma = self._fits(point, _SLACK), self._fits(comma, _SLACK)
+        return np.where(fits_point == fits_comma, likely, np.where(fits_point, point, comma))
+
+    def _fits(self, values: np.ndarray, slack: float) -> np.ndarray:
+        low, high = self.sizes or (0, np.inf)
+        return (np.abs(values) >= low / slack) & (np.abs(values) <= high * slack)
+
+    def _check_percent(self, found: Typed, text: pa.Array | None) -> Typed:
+        """A spreadsheet stores 12% as 0.12, and writes 12% when it saves text."""
+        values, faults = found
+        signs = text is not None and contains(text, "%")
+        if self.sizes is None or not (signs or self.unit == "%"):
+            return found
+        signed = as_mask(pc.match_substring(text, "%")) if signs else np.zeros(len(values), bool)
+        if self.unit == "%":
+            odd = ~signed & (np.abs(values) <= 1) & ~self._fits(values, 1.5)
+            odd &= self._fits(100 * values, 1.5)
+            return Typed(np.where(odd, np.nan, values), {**faults, _FRACTION: odd})
+        return Typed(np.where(signed & (self.sizes[1] <= 1.5), values / 100, values), faults)
+
+    def _read_dates(self, text: pa.Array, habit: Callable[[], Habit]) -> Typed:
+        def parse(day_first: bool) -> tuple[np.ndarray, np.ndarray]:
+            return parse_dates(text, day_first, self.markers, self.date_format)
+
+        (first, bad_first), (second, bad_second) = parse(True), parse(False)
+        twofold = ~(bad_first & bad_second) & (first != second) & (bad_first | ~np.isnat(first))
+        order = self._order(habit()) if twofold.any() else True
+        if order is None:
+            faults = {NOT_A_DATE: bad_first & bad_second, _TWOFOLD_DATE: twofold}
+            return Typed(np.where(twofold, np.datetime64("NaT"), first), faults)
+        return (
+            Typed(first, {NOT_A_DATE: bad_first})
+            if order
+            else Typed(second, {NOT_A_DATE: bad_second})
+        )
+
+    def _order(self, habit: Habit) -> bool | None:
+        for shown in (habit.day_first, habit.file_day_first):
+            if shown is not None:
+                return shown
+        # No locale with a decimal comma puts the month first.
+        if habit.file_decimal == "," and self.usual_decimal != ",":
+            return None if self.day_first is False else True
+        return self.day_first

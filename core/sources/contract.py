@@ -1,0 +1,173 @@
+"""The contract that a model keeps: how each column is read, and what it must hold."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from foldwise.schemas.errors import FoldwiseError, suggest
+from foldwise.schemas.section import Label
+from foldwise.schemas.sources import ColumnType
+from foldwise.sources.cells.text import as_text, fold
+from foldwise.sources.column import ColumnFormat, Typed
+from foldwise.sources.habits import Habit, habits_of
+from foldwise.sources.rules import Rule
+
+if TYPE_CHECKING:
+    import pandera.pandas as pa
+
+REQUIRED = "required: the value is missing"
+_WIDE = 100
+
+
+class Breach(NamedTuple):
+    """The rows that break one rule."""
+
+    columns: Sequence[str]
+    rule: str
+    rows: np.ndarray
+
+
+@dataclass
+class Contract:
+    columns: dict[str, ColumnFormat]
+    rules: list[str] = field(default_factory=list)
+    # The name that each joined source's columns took, which scoring has to repeat.
+    joined: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @property
+    def types(self) -> dict[str, ColumnType]:
+        return {name: form.type for name, form in self.columns.items()}
+
+    def labels(self, column: str) -> dict[Any, Label]:
+        """For the target: each typed value as the user had it."""
+        return self.columns[column].labels
+
+    def apply(self, raw: pd.DataFrame, columns: Sequence[str]) -> tuple[pd.DataFrame, pd.Series]:
+        """Every row typed, with breaking cells blanked, and each row's problem if it has one."""
+        found = match_columns(raw, columns)
+        habits = cache(lambda: habits_of(raw))
+        typed = {}
+        for name in columns:
+
+            def habit(own: str = found[name]) -> Habit:
+                return self._relevant(habits().get(own, Habit()))
+
+            typed[name] = self.columns[name].read(raw[found[name]], habit)
+        values = {name: column.values for name, column in typed.items()}
+        problems = np.full(len(raw), None, dtype=object)
+        for breach in list(self.breaches(typed)):
+            rows = np.flatnonzero(breach.rows)
+            shown = shown_values(raw, [found[name] for name in breach.columns], rows)
+            for row, value in zip(rows, shown, strict=True):
+                problem = f"{', '.join(breach.columns)} = '{value[:60]}' ({breach.rule})"
+                problems[row] = f"{problems[row]}; {problem}" if problems[row] else problem
+            for name in breach.columns:
+                values[name] = blanked(values[name], breach.rows)
+        problem = pd.Series(problems, index=raw.index, dtype="str", name="problem")
+        return typed_frame(values, raw.index), problem
+
+    def breaches(self, typed: Mapping[str, Typed]) -> Iterator[Breach]:
+        """Every failure of a single row; uniqueness, which takes a table, is left to training."""
+        sound = {}
+        for name, (values, faults) in typed.items():
+            failed = {rule: rows for rule, rows in faults.items() if rows.any()}
+            if self.columns[name].limits:
+                failed |= self._failed_checks(name, values, list(failed.values()))
+            for rule, rows in failed.items():
+                yield Breach([name], rule, rows)
+                values = blanked(values, rows) if self.rules else values
+            sound[name] = values
+        for parsed in self._rules:
+            if set(parsed.columns) <= sound.keys() and (rows := parsed.broken(sound)).any():
+                yield Breach(parsed.columns, f"rule: {parsed.text}", rows)
+
+    def schema(self, columns: Sequence[str] | None = None) -> "pa.DataFrameSchema":
+        from foldwise.schemas.contract import column_schema, table_schema
+
+        forms = {
+            name: self.columns[name] for name in self.columns if columns is None or name in columns
+        }
+        schemas = {n: column_schema(f.type, f.limits, f.describe()) for n, f in forms.items()}
+        return table_schema(schemas, self.rules)
+
+    def to_yaml(self) -> str:
+        return self.schema().to_yaml() or ""
+
+    def _failed_checks(
+        self, name: str, values: Any, unreadable: list[np.ndarray]
+    ) -> dict[str, np.ndarray]:
+        filled = np.asarray(pd.notna(values))
+        failed = {}
+        if checks := self._checks[name]:
+            cells = pd.Series(values[filled])
+            for rule, check in checks.items():
+                failed[rule] = filled.copy()
+                failed[rule][filled] = ~check(cells).check_output.to_numpy(dtype=bool)
+        if "required" in self.columns[name].limits:
+            failed[REQUIRED] = ~np.logical_or.reduce([filled, *unreadable])
+        return {rule: rows for rule, rows in failed.items() if rows.any()}
+
+    @cached_property
+    def _checks(self) -> dict[str, dict[str, "pa.Check"]]:
+        from foldwise.schemas.contract import value_checks
+
+        return {name: value_checks(form.limits) for name, form in self.columns.items()}
+
+    @cached_property
+    def _rules(self) -> list[Rule]:
+        return [Rule(text) for text in self.rules]
+
+    def _relevant(self, habit: Habit) -> Habit:
+        """Where the training columns differed among themselves, one says nothing of another."""
+        decimals, orders = self._conventions
+        habit = habit._replace(file_decimal=None) if len(decimals) > 1 else habit
+        return habit._replace(file_day_first=None) if len(orders) > 1 else habit
+
+    @cached_property
+    def _conventions(self) -> tuple[set[Any], set[Any]]:
+        forms = self.columns.values()
+        return {f.decimal for f in forms} - {None}, {f.day_first for f in forms} - {None}
+
+
+def match_columns(frame: pd.DataFrame, wanted: Sequence[str]) -> dict[str, Any]:
+    """The frame's own name for each wanted column, allowing for case and spaces."""
+    present = frame.columns.tolist()
+    exact = set(present)
+    found = {name: name for name in wanted if name in exact}
+    if len(found) < len(wanted) or len(exact) < len(present):
+        for name in wanted:
+            alike = [name] * present.count(name) or [
+                own for own in present if own not in wanted and fold(str(own)) == fold(name)
+            ]
+            if len(alike) > 1:
+                raise FoldwiseError(f"The data has column '{name}' more than once. Keep one.")
+            found |= {name: own for own in alike}
+    if absent := [name for name in wanted if name not in found]:
+        spare = [own for own in present if own not in found.values()]
+        names = ", ".join(f"'{name}'" for name in absent[:10]) + (", ..." if absent[10:] else "")
+        hint = suggest(absent[0], spare) if spare else ""
+        raise FoldwiseError(f"The data has no column {names}. {hint}".strip())
+    return found
+
+
+def shown_values(raw: pd.DataFrame, columns: Sequence[str], rows: np.ndarray) -> list[str]:
+    cells = [as_text(raw[name].iloc[rows]).fill_null("").to_pylist() for name in columns]
+    return [", ".join(row) for row in zip(*cells, strict=True)]
+
+
+def blanked(values: Any, rows: np.ndarray) -> Any:
+    values = values.copy()
+    values[rows] = None
+    return values
+
+
+def typed_frame(values: Mapping[str, Any], index: pd.Index) -> pd.DataFrame:
+    # A wide frame is quicker to use as one block; a long one is not worth copying.
+    return pd.DataFrame(values, index=index, copy=len(values) > _WIDE)

@@ -1,0 +1,131 @@
+"""Deciding, over a whole training column, its decimal mark and the order of its dates."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.schemas.errors import FoldwiseError
+from foldwise.sources.cells.dates import parse_dates
+from foldwise.sources.cells.numbers import OTHER_MARK, Numbers, parse_numbers, read_number
+from foldwise.sources.cells.text import as_mask, contains, sample
+from foldwise.sources.column import NOT_A_DATE, NOT_A_NUMBER, ColumnFormat, Typed
+from foldwise.sources.habits import Habit
+
+# Up to this share, cells written the other way are typing slips. Past it the column is mixed.
+_SLIPS = 0.02
+
+
+class Ambiguous(FoldwiseError):
+    """A column that can be read in two ways. `typed` is one of them, to judge its type by."""
+
+    def __init__(self, message: str, typed: Typed) -> None:
+        super().__init__(message)
+        self.typed = typed
+
+
+def learn_numbers(name: str, text: pa.Array, form: ColumnFormat, habit: Habit) -> Typed:
+    """Read a training column, and set the decimal mark and unit in `form`."""
+    units = Counter(n.unit for n in map(read_number, sample(text, 16)) if n and n.unit)
+    form.unit = units.most_common(1)[0][0] if units else ""
+
+    def parse(mark: str) -> Numbers:
+        return parse_numbers(text, mark, form.unit, form.markers, any_sign=not form.unit)
+
+    declared = form.decimal is not None
+    form.decimal = form.decimal or habit.decimal
+    found = parse(form.decimal or ".")
+    if form.decimal is None:
+        return _learn_mark(name, text, form, habit, found, parse)
+    if found.foreign.any():
+        twofold = np.abs(parse(OTHER_MARK[form.decimal]).values - found.values) > 0
+        if declared or (twofold.any() and found.foreign.mean() <= _SLIPS):
+            values = np.where(found.foreign, np.nan, found.values)
+            return Typed(values, {NOT_A_NUMBER: found.unreadable | found.foreign})
+        if twofold.any():
+            raise Ambiguous(
+                f"Column '{name}' mixes decimal points and decimal commas, so "
+                f"'{_first(text, twofold)}' could be read in two ways. {_set_decimal(name)}",
+                _typed(found),
+            )
+    return _typed(found)
+
+
+def _learn_mark(
+    name: str,
+    text: pa.Array,
+    form: ColumnFormat,
+    habit: Habit,
+    point: Numbers,
+    parse: Callable[[str], Numbers],
+) -> Typed:
+    """For a column in which no cell shows the decimal mark."""
+    form.decimal = habit.file_decimal
+    comma = parse(",") if contains(text, ".") or contains(text, ",") else point
+    twofold = np.abs(point.values - comma.values) > 0
+    if not twofold.any():
+        return _typed(point)
+    example = _first(text, twofold)
+    sign = "." if "." in example else ","
+    # Semicolons go with decimal commas often enough to confirm one, but not to drop a point.
+    usual = habit.usual_decimal if habit.usual_decimal in (".", sign) else None
+    form.decimal = form.decimal or usual
+    if _looks_grouped(text, point.values, twofold):
+        form.decimal = None if form.decimal == sign else OTHER_MARK[sign]
+    if form.decimal is None:
+        raise Ambiguous(
+            f"In column '{name}', the '{sign}' of '{example}' could be a decimal mark or a "
+            f"thousands separator. {_set_decimal(name)}",
+            _typed(point),
+        )
+    return _typed(point if form.decimal == "." else comma)
+
+
+def _looks_grouped(text: pa.Array, values: np.ndarray, twofold: np.ndarray) -> bool:
+    """Decimals have a fixed length or a varying one; 950 beside 1.200 is neither."""
+    if not (~twofold & (np.abs(values) > 0)).any():
+        return False
+    padded = pc.match_substring_regex(text.filter(twofold), r"0\D*$").true_count
+    return bool(padded or len(np.unique(values[twofold])) >= 30)
+
+
+def learn_dates(name: str, text: pa.Array, form: ColumnFormat, habit: Habit) -> Typed:
+    """Read a training column, and set the order of day and month in `form`."""
+    declared = form.day_first is not None or form.date_format is not None
+    if form.day_first is None:
+        form.day_first = habit.file_day_first if habit.day_first is None else habit.day_first
+    order = form.day_first is not False
+    values, unreadable = parse_dates(text, order, form.markers, form.date_format)
+    typed = Typed(values, {NOT_A_DATE: unreadable})
+    if declared or (form.day_first is not None and not unreadable.any()):
+        return typed
+    other, _ = parse_dates(text, not order, form.markers)
+    foreign = unreadable & ~np.isnat(other)
+    twofold = (values != other) & ~np.isnat(values) & ~np.isnat(other)
+    advice = f"Set columns.{name}.day_first to true or false."
+    if foreign.sum() > max(1, _SLIPS * len(text)):
+        example = _first(text, foreign)
+        message = f"Column '{name}' mixes day-first and month-first dates, such as '{example}'."
+        raise Ambiguous(f"{message} {advice}", Typed(np.where(foreign, other, values), {}))
+    if form.day_first is None and twofold.any():
+        dotted = as_mask(pc.match_substring_regex(text, r"^\s*\d+\."))[twofold].all()
+        if not dotted and habit.file_decimal != ",":
+            example = _first(text, twofold)
+            message = f"In column '{name}', '{example}' could have the day or the month first."
+            raise Ambiguous(f"{message} {advice}", typed)
+        form.day_first = True
+    return typed
+
+
+def _typed(found: Numbers) -> Typed:
+    return Typed(found.values, {NOT_A_NUMBER: found.unreadable})
+
+
+def _first(text: pa.Array, rows: np.ndarray) -> str:
+    return text[int(rows.argmax())].as_py().strip()
+
+
+def _set_decimal(name: str) -> str:
+    return f'Set columns.{name}.decimal to "." or ",".'

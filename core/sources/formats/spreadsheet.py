@@ -1,0 +1,150 @@
+"""Excel and OpenDocument workbooks, read by calamine."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from datetime import time, timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from foldwise.schemas.errors import FoldwiseError, suggest
+from foldwise.sources.cells.text import cell_text, tidy
+from foldwise.sources.formats import Reading
+from foldwise.sources.formats.body import Block, data_rows
+from foldwise.sources.formats.frames import frame_of
+from foldwise.sources.formats.layout import HEAD_ROWS, Layout, find_layout
+from foldwise.sources.limits import check_expansion, check_grid
+
+Grid = list[list[Any]]
+
+_BLOCK = 8 << 20
+
+
+def read(reading: Reading) -> Iterator[pd.DataFrame]:
+    try:
+        _check_size(reading)
+        with reading.path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        name, grid = _choose_sheet(book, reading)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise FoldwiseError(
+            f"it cannot be read as a workbook ({error}). If it is really text, set format: csv."
+        ) from None
+    others = len(book.sheet_names) - 1
+    en, es = (
+        (f" There are {others} more; set sheet to choose.", f" Hay {others} más.")
+        if others
+        else ("", "")
+    )
+    reading.note(f"Sheet '{name}'.{en}", f"Hoja «{name}».{es}")
+    reading.usual_decimal = None
+
+    layout = _layout(grid, reading)
+    reading.note_header(layout.header)
+    cells = [
+        pa.array(map(_text_or_none, column), pa.large_string())
+        for column in zip(*grid, strict=True)
+    ]
+    table = pa.table(cells, names=[str(at) for at in range(len(cells))])
+    whole = Block(table, np.arange(1, len(grid) + 1), np.full(len(grid), len(cells)))
+    numbers = np.concatenate([block.numbers for block in data_rows([whole], layout, reading)])
+    rows = [grid[number - 1] for number in numbers]
+    # A column with no name may get its first value below the rows that settled the layout.
+    late = [
+        at
+        for at in range(len(cells))
+        if at not in layout.names and any(row[at] != "" for row in rows)
+    ]
+    names = dict(sorted((layout.names | {at: f"unnamed_{at}" for at in late}).items()))
+    columns = ([_value(row[at]) for row in rows] for at in names)
+    yield frame_of(list(names.values()), columns, numbers)
+
+
+def _text_or_none(cell: Any) -> str | None:
+    return cell_text(cell) or None
+
+
+def _value(cell: Any) -> Any:
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
+    return None if cell == "" else str(cell) if isinstance(cell, time | timedelta) else cell
+
+
+def _head(grid: Grid, rows: int) -> list[list[str]]:
+    return [[cell_text(cell) or "" for cell in row] for row in grid[:rows]]
+
+
+def _layout(grid: Grid, reading: Reading) -> Layout:
+    spec = reading.spec
+    return find_layout(_head(grid, spec.last_heading + HEAD_ROWS), spec, reading.expected)
+
+
+def _choose_sheet(book: CalamineWorkbook, reading: Reading) -> tuple[str, Grid]:
+    """The sheet asked for; else the first that has a column the recipe names; else the first."""
+
+    def grid_of(name: str) -> Grid:
+        return book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+
+    names, asked = book.sheet_names, reading.spec.sheet
+    if asked is not None:
+        if asked not in names and asked.isdecimal() and 1 <= int(asked) <= len(names):
+            asked = names[int(asked) - 1]
+        if asked not in names:
+            raise FoldwiseError(f"there is no sheet '{asked}'. {suggest(asked, names)}")
+        return asked, grid_of(asked)
+    visible = [
+        x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible
+    ] or names
+    first = None
+    for name in visible:
+        grid = grid_of(name)
+        head = _head(grid, 50)
+        if any(sum(tidy(cell) in reading.expected for cell in row) for row in head) and _is_table(
+            head
+        ):
+            return name, grid
+        first = first or ((name, grid) if any(map(any, head)) else None)
+        if first and not reading.expected:
+            break
+    if first is None:
+        raise FoldwiseError("it is empty.")
+    if len(visible) > 1 and not _is_table(_head(first[1], 50)):
+        raise FoldwiseError(
+            f"its first sheet, '{first[0]}', holds notes rather than a table. Set sheet. "
+            f"{suggest('', visible)}"
+        )
+    return first
+
+
+def _is_table(head: list[list[str]]) -> bool:
+    """Notes have prose in a cell or two a row, and no numbers."""
+    rows = [[cell for cell in row if cell.strip()] for row in head]
+    wide = [row for row in rows if len(row) > 1]
+    has_numbers = any(re.fullmatch(r"[-\d.,: ]+", cell) for row in wide for cell in row)
+    return has_numbers or len(wide) >= max(2, 0.8 * sum(map(bool, rows)))
+
+
+def _check_size(reading: Reading) -> None:
+    """Calamine lays out every cell up to the last used one, so a far stray cell is refused first."""
+    if not zipfile.is_zipfile(reading.path):
+        return
+    with zipfile.ZipFile(reading.path) as archive:
+        expanded = sum(member.file_size for member in archive.infolist())
+        check_expansion(expanded, reading.path.stat().st_size, reading.spec.max_expanded_mb)
+        for name in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                with archive.open(name) as sheet:
+                    check_grid(*_extent(iter(lambda: sheet.read(_BLOCK), b"")))
+
+
+def _extent(blocks: Iterator[bytes]) -> tuple[int, int]:
+    rows, letters = 0, {b"Z"}
+    for block in blocks:
+        letters.update(re.findall(rb'c r="([A-Z]{2,3})\d', block))
+        rows = max([rows, *map(int, re.findall(rb'c r="[A-Z]+(\d+)', block[-100_000:]))])
+    last = max(letters, key=lambda name: (len(name), name))
+    return rows, sum((code - 64) * 26**power for power, code in enumerate(reversed(last)))

@@ -1,0 +1,119 @@
+"""What a file shows about how it writes numbers and dates.
+
+1.234 and 01/02/2024 can each be read in two ways, so other cells have to decide. Their evidence
+is gathered once for a whole source and travels with its frame, so that a chunk is read as the
+whole file would be.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.sources.cells.dates import is_date, shown_order
+from foldwise.sources.cells.numbers import read_number, split_native
+from foldwise.sources.cells.text import VALUE_MARKERS, contains, fold, holds_text
+
+_KEY = "foldwise.habits"
+_VOTES = 9
+_HEAD = 24
+_TELLING_NUMBER = r"^\D{0,6}(0[.,]|[\d' ]{4,}[.,]|[\d' ]*[.,](\d\d?(\D|$)|\d{4}|\d+[.,eE]))"
+_TELLING_DATE = r"^\s*((1[3-9]|[23]\d)[-/.] ?\d\d?|\d\d?[-/.] ?(1[3-9]|[23]\d))[-/.] ?\d\d"
+
+
+class Habit(NamedTuple):
+    """The evidence for one column, strongest first."""
+
+    decimal: str | None = None
+    day_first: bool | None = None
+    file_decimal: str | None = None  # declared for the source, or agreed by its other columns
+    file_day_first: bool | None = None
+    usual_decimal: str | None = None  # what goes with the file's delimiter or format
+
+
+class Survey:
+    """Collects the first few telling cells of each column, over any number of frames."""
+
+    def __init__(self) -> None:
+        self._marks: dict[str, list[str]] = {}
+        self._orders: dict[str, list[bool]] = {}
+
+    def add(self, frame: pd.DataFrame) -> None:
+        for name, cells in frame.items():
+            marks, orders = self._marks.setdefault(name, []), self._orders.setdefault(name, [])
+            if len(marks) < _VOTES and len(orders) < _VOTES and cells.dtype.kind == "O":
+                _vote(cells, marks, orders)
+
+    def habits(
+        self, decimal: str | None = None, day_first: bool | None = None, usual: str | None = None
+    ) -> dict[str, Habit]:
+        marks = {name: _majority(votes) for name, votes in self._marks.items()}
+        orders = {name: _majority(votes) for name, votes in self._orders.items()}
+        decimal = decimal or agreed(marks.values())
+        day_first = agreed(orders.values()) if day_first is None else day_first
+        return {name: Habit(marks[name], orders[name], decimal, day_first, usual) for name in marks}
+
+
+def _vote(cells: pd.Series, marks: list[str], orders: list[bool]) -> None:
+    head = [cell for cell in cells.array[:_HEAD].tolist() if isinstance(cell, str)]
+    filled = [cell for cell in head if fold(cell) not in VALUE_MARKERS][:8]
+
+    def ballot(votes: list[Any], pattern: str, judge: Callable[[str], Any], signs: str) -> None:
+        telling = [cell for cell in head if re.search(pattern, cell)]
+        if len(telling) < _VOTES and len(cells) > _HEAD:
+            telling = _matching(cells, pattern, signs)
+        found = (verdict for verdict in map(judge, telling[:_VOTES]) if verdict is not None)
+        votes[:] = [*votes, *found][:_VOTES]
+
+    if 2 * sum(read_number(cell) is not None for cell in filled) >= len(filled):
+        ballot(marks, _TELLING_NUMBER, _shown_mark, ".,")
+    if not marks and 2 * sum(map(is_date, filled)) >= len(filled):
+        ballot(orders, _TELLING_DATE, shown_order, "/-.")
+
+
+def _matching(cells: pd.Series, pattern: str, signs: str) -> list[str]:
+    text: pa.Array = split_native(cells)[1]
+    if holds_text(cells) and not any(contains(text, sign) for sign in signs):
+        return []
+    return text.filter(pc.match_substring_regex(text, pattern))[:_VOTES].to_pylist()
+
+
+def _shown_mark(cell: str) -> str | None:
+    number = read_number(cell)
+    return number.mark if number else None
+
+
+def _majority(votes: list[Any]) -> Any:
+    return Counter(votes).most_common(1)[0][0] if votes else None
+
+
+def agreed(verdicts: Iterable[Any]) -> Any:
+    """The one verdict that all who have one share, or None."""
+    found = set(verdicts) - {None}
+    return found.pop() if len(found) == 1 else None
+
+
+def attach(frame: pd.DataFrame, habits: Mapping[str, Habit]) -> pd.DataFrame:
+    # One string, because pandas deep-copies attrs at every step and writes them to Parquet.
+    frame.attrs = {_KEY: json.dumps(habits)}
+    return frame
+
+
+def habits_of(frame: pd.DataFrame) -> Mapping[str, Habit]:
+    """The habits of the file that a frame came from, else those that its own cells show."""
+    if _KEY in frame.attrs:
+        return _decoded(frame.attrs[_KEY])
+    survey = Survey()
+    survey.add(frame)
+    return survey.habits()
+
+
+@lru_cache(maxsize=4)
+def _decoded(text: str) -> dict[str, Habit]:
+    return {name: Habit(*fields) for name, fields in json.loads(text).items()}

@@ -1,0 +1,66 @@
+"""What validation has to tell the user."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from foldwise.schemas.notice import Notice
+from foldwise.schemas.recipe import Recipe
+from foldwise.sources.contract import Breach
+from foldwise.sources.infer import Learned
+from foldwise.sources.rejections import policy_for
+
+TOTAL_ROW = "total: the row adds up the others"
+_SERIOUS_SHARE = 0.05
+_MOST_NAMED = 5
+
+
+def some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + (", …" if names[_MOST_NAMED:] else "")
+
+
+def on_formats(learned: Mapping[str, Learned]) -> Iterator[Notice]:
+    forms = {name: column.form for name, column in learned.items()}
+    if names := some([name for name, form in forms.items() if form.decimal == ","]):
+        yield Notice(f"Read with a decimal comma: {names}.", f"Leídas con coma decimal: {names}.")
+    if names := some([name for name, form in forms.items() if form.unit == "%"]):
+        yield Notice(f"12% is read as 12 in: {names}.", f"12 % se lee como 12 en: {names}.")
+    merged = [f"{n} ({' = '.join(x.merged[0][:3])})" for n, x in learned.items() if x.merged]
+    if names := some(merged):
+        yield Notice(
+            f"Levels that differ only in case were merged: {names}. Declare `levels` to keep them apart.",
+            f"Se unieron niveles que solo difieren en mayúsculas: {names}. Declare `levels` para separarlos.",
+        )
+
+
+def on_rows(
+    read: int,
+    used: int,
+    unusable: Sequence[Breach],
+    breaches: Sequence[Breach],
+    recipe: Recipe,
+    duplicates: int,
+) -> Iterator[Notice]:
+    rejected = [breach for breach in breaches if policy_for(breach, recipe) == "reject"]
+    if aside := read - used:
+        causes = _causes([*unusable, *rejected])
+        yield Notice(
+            f"{aside:,} of {read:,} rows were set aside{causes}; see rejected.csv.",
+            f"Se apartaron {aside} de {read} filas{causes}; véase rejected.csv.",
+            serious=aside > _SERIOUS_SHARE * read,
+        )
+    if emptied := [breach for breach in breaches if policy_for(breach, recipe) == "blank"]:
+        cells = sum(int(breach.rows.sum()) * len(breach.columns) for breach in emptied)
+        yield Notice(
+            f"{cells:,} cells broke the contract and were blanked{_causes(emptied)}.",
+            f"Se vaciaron {cells} celdas que incumplían el contrato{_causes(emptied)}.",
+        )
+    if duplicates:
+        yield Notice(
+            f"{duplicates:,} rows are duplicates of an earlier row; they were kept.",
+            f"{duplicates} filas repiten una fila anterior; se conservaron.",
+        )
+
+
+def _causes(breaches: Sequence[Breach]) -> str:
+    ranked = sorted(breaches, key=lambda breach: -breach.rows.sum())
+    causes = some([f"{b.rows.sum()} × {'/'.join(b.columns)} [{b.rule}]" for b in ranked])
+    return causes and f" ({causes})"

@@ -1,0 +1,52 @@
+"""The data contract as a pandera schema."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import pandera.pandas as pa
+
+from foldwise.schemas.sources import ColumnType
+
+_DTYPES = {
+    "number": "float64",
+    "boolean": "float64",
+    "category": "category",
+    "date": "datetime64[us]",
+}
+
+
+def value_checks(limits: Mapping[str, Any]) -> dict[str, pa.Check]:
+    """A column's checks on single values, by the rule's name as users read it."""
+    checks = {}
+    if "min" in limits:
+        checks[f"min: {_shown(limits['min'])}"] = pa.Check.ge(limits["min"])
+    if "max" in limits:
+        checks[f"max: {_shown(limits['max'])}"] = pa.Check.le(limits["max"])
+    if "levels" in limits:
+        checks["levels: not a declared level"] = pa.Check.isin(limits["levels"])
+    if "pattern" in limits:
+        checks[f"pattern: {limits['pattern']}"] = pa.Check.str_matches(f"^(?:{limits['pattern']})$")
+    return checks
+
+
+def column_schema(kind: ColumnType, limits: Mapping[str, Any], description: str) -> pa.Column:
+    """Only declared limits are checked, so an inferred contract accepts fresh data."""
+    return pa.Column(
+        _DTYPES.get(kind, str),
+        checks=list(value_checks(limits).values()),
+        nullable="required" not in limits,
+        unique="unique" in limits,
+        report_duplicates="exclude_first",
+        description=description,
+    )
+
+
+def table_schema(columns: dict[str, pa.Column], rules: list[str]) -> pa.DataFrameSchema:
+    # pandera's YAML has no place for a check across columns, so those are stated in words.
+    description = "Rules across columns: " + "; ".join(rules) if rules else None
+    return pa.DataFrameSchema(columns, description=description)
+
+
+def _shown(limit: float | pd.Timestamp) -> str:
+    return str(limit).removesuffix(" 00:00:00").removesuffix(".0")
