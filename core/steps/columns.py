@@ -30,6 +30,10 @@ class Columns:
     def numbers(self) -> dict[str, np.ndarray]:
         return {name: values for name, values in self.data.items() if is_number(values)}
 
+    def measurements(self) -> dict[str, np.ndarray]:
+        """The numbers, without the 0/1 columns."""
+        return {name: values for name, values in self.numbers().items() if not is_indicator(values)}
+
     def categories(self) -> dict[str, pd.Categorical]:
         return {name: values for name, values in self.data.items() if is_category(values)}
 

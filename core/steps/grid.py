@@ -39,6 +39,10 @@ class Grid:
     def columns(self) -> list[str]:
         return list(dict.fromkeys(column for column, _ in self.lists if column is not None))
 
+    def listed(self, column: str, key: str) -> list[Any]:
+        """The values searched for this column: its own, else those for all columns."""
+        return self.lists.get((column, key)) or self.lists.get((None, key), [])
+
     def options(self, build: Build) -> list[Option]:
         """The steps that `build(shared, by_column)` makes of each distinct combination."""
         options: list[Option] = []

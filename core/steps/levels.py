@@ -18,14 +18,14 @@ def distinct(column: pd.Categorical) -> tuple[list[Any], np.ndarray]:
     return [*_as_list(categories.array[used[1:]]), None], places[:-1] - 1
 
 
-def count_levels(column: pd.Categorical) -> dict[Any, int]:
+def count_levels(column: pd.Categorical, blank: bool = True) -> dict[Any, int]:
     """Rows per level that occurs: in declared order, else sorted, with blank (None) last."""
     labels, places = distinct(column)
     counts = np.roll(np.bincount(places.astype(np.intp) + 1, minlength=len(labels)), -1).tolist()
     found = {label: n for label, n in zip(labels[:-1], counts, strict=False) if n}
     if not column.ordered:
         found = {label: found[label] for label in _sorted(list(found))}
-    return found | {None: counts[-1]} if counts[-1] else found
+    return found | {None: counts[-1]} if blank and counts[-1] else found
 
 
 class Levels:
@@ -54,6 +54,9 @@ class Levels:
         labels, places = distinct(column)
         found = [self.positions.get(label, self.unseen) for label in labels]
         return np.array(found, np.int32).take(places)
+
+    def shares(self) -> np.ndarray:
+        return self.counts / self.counts.sum()
 
     def names(self) -> list[str]:
         kept = [label for label, place in self.positions.items() if place < self.unseen]

@@ -1,7 +1,7 @@
 """The four stages' plans, and the pipelines they make for each style of model."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, Literal
 
@@ -45,6 +45,8 @@ class Diagnosis:
 class StagePlan:
     diagnosis: Diagnosis
     alternatives: Callable[[Needs], list[Option]]
+    # A user's step at the end gets a complete, scaled matrix, whatever the model.
+    has_end_step: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Preparation:
     def options(self, style: Style, **defaults: Any) -> list[Option]:
         """Every searched pipeline from a typed frame to a matrix. `defaults` are as in `Needs`."""
         needs = Needs(style, **defaults)
+        if self.encoding.has_end_step:
+            needs = replace(needs, style="distance" if needs.trees else style, curved=True)
         plans = (self.outliers, self.missing, self.encoding, self.scaling)
         return combine(plan.alternatives(needs) for plan in plans)
 

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+FEWEST_ROWS = 3  # that a step which drops training rows must leave
+
 
 class Rank(IntEnum):
     """The order in which steps are fitted."""

@@ -45,8 +45,11 @@ def linear_units(fitted_steps: Sequence[Any]) -> list[tuple[float, float] | None
 
 def learned(fitted_steps: Sequence[Any]) -> dict[str, pd.DataFrame]:
     """What the steps learned, as small named tables."""
-    steps = [step for step in fitted_steps if isinstance(step, Step)]
-    return {name: table for step in steps for name, table in step.learned().items()}
+    tables: dict[str, list[pd.DataFrame]] = {}
+    for step in (step for step in fitted_steps if isinstance(step, Step)):
+        for name, table in step.learned().items():
+            tables.setdefault(name, []).append(table)
+    return {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
 
 
 def unseen_levels(fitted_steps: Sequence[Any], X: pd.DataFrame) -> dict[str, int]:

@@ -47,7 +47,7 @@ class Dummy(OneHot):
         unseen = positions == self.levels_.size
         if not unseen.any():
             return matrix
-        shares = self.levels_.counts[1:] / self.levels_.counts.sum()
+        shares = self.levels_.shares()[1:]
         if sparse.issparse(matrix):
             return matrix + sparse.csr_matrix(unseen[:, None]) @ sparse.csr_matrix(shares)
         matrix = matrix.astype(float)

@@ -7,7 +7,9 @@ from foldwise.schemas.recipe import ColumnSpec, Recipe
 from foldwise.schemas.sources import ColumnType
 from foldwise.steps.encoding.codes import Codes, Native
 from foldwise.steps.encoding.defaults import NativeAndTarget
+from foldwise.steps.encoding.hashing import Hashing
 from foldwise.steps.encoding.indicators import Binary, Dummy, OneHot
+from foldwise.steps.encoding.numbered import Map, Ordinal
 from foldwise.steps.encoding.similarity import Similarity
 from foldwise.steps.encoding.target import LeaveOneOut, TargetMean
 from foldwise.steps.preparation import Style
@@ -17,7 +19,10 @@ ENCODERS = Registry(
     "encoding method",
     dummy=Dummy,
     one_hot=OneHot,
+    ordinal=Ordinal,
+    map=Map,
     binary=Binary,
+    hashing=Hashing,
     leave_one_out=LeaveOneOut,
     target=TargetMean,
     similarity=Similarity,

@@ -5,17 +5,24 @@ from functools import partial
 from itertools import product
 from typing import Any
 
+import pandas as pd
+
 from foldwise.rows import Rows
+from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.recipe import ColumnSpec, Recipe
 from foldwise.schemas.sources import ColumnType
+from foldwise.steps.columns import Columns
 from foldwise.steps.encoding.defaults import ByShape
+from foldwise.steps.encoding.diagnosis import diagnose_categories
 from foldwise.steps.encoding.encoder import Encoder
 from foldwise.steps.encoding.foreign import Foreign
 from foldwise.steps.encoding.methods import COLUMN_ENCODERS, ENCODERS, Choices
+from foldwise.steps.encoding.numbered import Map
 from foldwise.steps.encoding.step import Encode
 from foldwise.steps.grid import Grid
-from foldwise.steps.preparation import Diagnosis, Needs, Option, StagePlan
-from foldwise.steps.registry import Settings, load_object
+from foldwise.steps.own import own_options, own_transformer
+from foldwise.steps.preparation import Needs, Option, StagePlan, combine
+from foldwise.steps.registry import Settings
 from foldwise.target import Target
 
 _USUAL = {"linear": "dummy", "distance": "one_hot", "forest": "one_hot", "boosting": "native"}
@@ -29,15 +36,30 @@ def plan_encoding(
     features = {name: types[name] for name in train.X.columns}
     special = {n: COLUMN_ENCODERS[kind] for n, kind in features.items() if kind in COLUMN_ENCODERS}
     grid = Grid.of(recipe, "encode", features.keys() - special.keys())
-    encoding = _Encoding(grid, special, target, recipe)
+    encoding = _Encoding(grid, special, own_options(recipe.prepare.steps), target, recipe)
     grid.check(partial(encoding.steps, Needs("boosting"), {}))
-    return StagePlan(Diagnosis(), encoding.alternatives)
+    columns = Columns.of(train.X)
+    _check_maps(grid, columns)
+    asked = {name: grid.listed(name, "method") for name in features}
+    at_end = any(spec.at == "end" for spec in recipe.prepare.steps)
+    return StagePlan(diagnose_categories(columns, asked), encoding.alternatives, at_end)
+
+
+def _check_maps(grid: Grid, columns: Columns) -> None:
+    """Every training level needs its number, whichever fold it falls in."""
+    for name in (*columns.categories(), *grid.columns):
+        if "map" in grid.listed(name, "method"):
+            try:
+                Map(*grid.listed(name, "values")).fit(pd.Categorical(columns.data[name]))
+            except FoldwiseError as error:
+                raise FoldwiseError(f"columns.{name}.{error}") from error
 
 
 @dataclass(frozen=True)
 class _Encoding:
     grid: Grid
     special: dict[str, Choices]  # columns of the types that have encoders of their own
+    own_steps: list[Option]
     target: Target
     recipe: Recipe
 
@@ -53,7 +75,7 @@ class _Encoding:
             encoders = {name: Foreign(transformer) for name, (_, transformer) in picked.items()}
             for option in self.grid.options(partial(self.steps, needs, encoders)):
                 options.append(Option(option.params | params, option.steps))
-        return options
+        return combine([options, self.own_steps])
 
     def steps(
         self, needs: Needs, special: dict[str, Any], shared: Settings, own: dict[str, Settings]
@@ -64,7 +86,7 @@ class _Encoding:
     def _encoder(self, needs: Needs, settings: Settings) -> Encoder:
         asked = settings.use("method")
         if asked and ":" in asked:
-            return Foreign(load_object(asked)(), own=True)
+            return Foreign(own_transformer(asked, {}), own=True)
         name = asked or needs.encode
         if needs.style != "boosting":
             name = _WITHOUT_NATIVE.get(name or "", name)

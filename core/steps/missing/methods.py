@@ -1,5 +1,7 @@
 """The imputation methods by name."""
 
+from foldwise.steps.missing.knn import Knn
+from foldwise.steps.missing.mice import Mice
 from foldwise.steps.missing.simple import Constant, Mean, Median, Mode
 from foldwise.steps.registry import Registry
 
@@ -10,4 +12,6 @@ IMPUTERS = Registry(
     median=Median,
     mode=Mode,
     constant=Constant,
+    knn=Knn,
+    mice=Mice,
 )

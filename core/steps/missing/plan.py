@@ -8,9 +8,10 @@ from foldwise.schemas.errors import FoldwiseError, suggest
 from foldwise.schemas.recipe import Recipe
 from foldwise.schemas.sources import ColumnType
 from foldwise.steps.grid import Grid
+from foldwise.steps.missing.diagnosis import diagnose_missing
 from foldwise.steps.missing.methods import IMPUTERS
 from foldwise.steps.missing.steps import DropIncomplete, Impute
-from foldwise.steps.preparation import Diagnosis, Needs, Option, StagePlan
+from foldwise.steps.preparation import Needs, Option, StagePlan
 from foldwise.steps.registry import Settings
 from foldwise.target import Target
 
@@ -22,7 +23,7 @@ def plan_missing(
     grid = Grid.of(recipe, "impute", features)
     grid.check(partial(_steps, features, False))
     _check_columns(grid, {name: types[name] for name in features})
-    return StagePlan(Diagnosis(), partial(_alternatives, grid, features))
+    return StagePlan(diagnose_missing(train, target), partial(_alternatives, grid, features))
 
 
 def _alternatives(grid: Grid, features: list[str], needs: Needs) -> list[Option]:

@@ -14,7 +14,7 @@ from foldwise.steps.summaries import median_of
 def mode_of(values: Any) -> Any:
     """The most frequent value, the first in order among equals."""
     if is_category(values):
-        counts = {label: n for label, n in count_levels(values).items() if label is not None}
+        counts = count_levels(values, blank=False)
         return max(counts, key=counts.__getitem__, default=None)
     found, rows = np.unique(observed(values), return_counts=True)
     return float(found[rows.argmax()]) if len(found) else 0.0
@@ -110,8 +110,7 @@ class Mode(_Statistic):
 
     def within(self, values: pd.Series, groups: np.ndarray) -> pd.Series:
         if is_category(values.array):
-            labels = [label for label in count_levels(values.array) if label is not None]
-            values = values.cat.set_categories(labels)
+            values = values.cat.set_categories(list(count_levels(values.array, blank=False)))
         pairs = pd.DataFrame({"group": groups, "value": values})
         rows = pairs.groupby(["group", "value"], observed=True).size()
         ranked = rows.sort_values(ascending=False, kind="stable").index.to_frame(index=False)

@@ -11,9 +11,7 @@ from foldwise.rows import Rows
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.steps.columns import Columns, gaps_of, is_number
 from foldwise.steps.missing.imputer import Imputer
-from foldwise.steps.step import Rank, Step, Transformer, assign
-
-_FEWEST_COMPLETE_ROWS = 3
+from foldwise.steps.step import FEWEST_ROWS, Rank, Step, Transformer, assign
 
 
 class Impute(Transformer):
@@ -103,7 +101,7 @@ class DropIncomplete(Step):
             incomplete |= gaps
             self.gaps_[name] = int(np.count_nonzero(gaps))
         self.dropped_ = int(np.count_nonzero(incomplete))
-        if self.dropped_ and len(rows) - self.dropped_ < _FEWEST_COMPLETE_ROWS:
+        if self.dropped_ and len(rows) - self.dropped_ < FEWEST_ROWS:
             worst = max(self.gaps_, key=self.gaps_.__getitem__)
             raise FoldwiseError(
                 f"impute: drop leaves {len(rows) - self.dropped_} of {len(rows)} training rows; "

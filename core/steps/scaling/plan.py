@@ -9,9 +9,11 @@ from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.notice import Notice
 from foldwise.schemas.recipe import Recipe
 from foldwise.schemas.sources import ColumnType
+from foldwise.steps.columns import Columns
 from foldwise.steps.grid import Grid
-from foldwise.steps.preparation import Diagnosis, Needs, Option, StagePlan, combine
+from foldwise.steps.preparation import Needs, Option, StagePlan, combine
 from foldwise.steps.registry import Settings
+from foldwise.steps.scaling.diagnosis import diagnose_spread
 from foldwise.steps.scaling.methods import SCALERS, TARGET_TRANSFORMS
 from foldwise.steps.scaling.step import Scale
 from foldwise.target import Target
@@ -24,7 +26,7 @@ def plan_scaling(
     grid.check(partial(_steps, Needs("linear")))
     asked = recipe.prepare.target.method if recipe.prepare.target else None
     obstacle = _obstacle(train, target)
-    diagnosis = Diagnosis()
+    diagnosis = diagnose_spread(Columns.of(train.X))
     if asked and [name for name in asked if TARGET_TRANSFORMS[name]] and obstacle:
         if "none" not in asked:
             raise FoldwiseError(f"prepare.target: {obstacle} Remove it, or add 'none' to the list.")
