@@ -51,6 +51,7 @@ class ColumnFormat:
     markers: frozenset[str] = MARKERS
     codes: tuple[float, ...] = ()  # numbers that mean missing
     decimal: str | None = None
+    has_marks: bool = False  # if not, the decimal mark is that of the rest of the file
     usual_decimal: str | None = None  # what the training file's delimiter suggested
     unit: str = ""
     sizes: tuple[float, float] | None = None  # the least and greatest non-zero magnitude seen
@@ -67,7 +68,7 @@ class ColumnFormat:
 
     def describe(self) -> str:
         parts = [self.type, self.unit and f"in {self.unit}", self.date_format]
-        if self.decimal == ",":
+        if self.decimal == "," and self.has_marks:
             parts.append("decimal comma")
         if self.day_first is not None:
             parts.append("day first" if self.day_first else "month first")

@@ -34,6 +34,7 @@ def learn_numbers(name: str, text: pa.Array, form: ColumnFormat, habit: Habit) -
     def parse(mark: str) -> Numbers:
         return parse_numbers(text, mark, form.unit, form.markers, any_sign=not form.unit)
 
+    form.has_marks = bool(habit.decimal) or contains(text, ".") or contains(text, ",")
     declared = form.decimal is not None
     form.decimal = form.decimal or habit.decimal
     found = parse(form.decimal or ".")
@@ -63,7 +64,7 @@ def _learn_mark(
 ) -> Typed:
     """For a column in which no cell shows the decimal mark."""
     form.decimal = habit.file_decimal
-    comma = parse(",") if contains(text, ".") or contains(text, ",") else point
+    comma = parse(",") if form.has_marks else point
     twofold = np.abs(point.values - comma.values) > 0
     if not twofold.any():
         return _typed(point)

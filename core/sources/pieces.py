@@ -127,7 +127,7 @@ class Opened:
         if (recipe := self.recipe) is None:
             return frozenset()
         return frozenset(
-            {*recipe.role_columns().values(), *recipe.columns, *(recipe.features or ())}
+            {*recipe.role_columns().values(), *recipe.columns, *(recipe.features or ())} - {""}
         )
 
 

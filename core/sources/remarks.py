@@ -19,7 +19,7 @@ def some(names: Sequence[str]) -> str:
 
 def on_formats(learned: Mapping[str, Learned]) -> Iterator[Notice]:
     forms = {name: column.form for name, column in learned.items()}
-    if names := some([name for name, form in forms.items() if form.decimal == ","]):
+    if names := some([name for name, form in forms.items() if form.decimal == "," and form.has_marks]):
         yield Notice(f"Read with a decimal comma: {names}.", f"Leídas con coma decimal: {names}.")
     if names := some([name for name, form in forms.items() if form.unit == "%"]):
         yield Notice(f"12% is read as 12 in: {names}.", f"12 % se lee como 12 en: {names}.")

@@ -28,7 +28,7 @@ def read(reading: Reading) -> Iterator[pd.DataFrame]:
     try:
         _check_size(reading)
         with reading.path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            book = CalamineWorkbook.from_filelike(file)
         name, grid = _choose_sheet(book, reading)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise FoldwiseError(
@@ -87,7 +87,7 @@ def _choose_sheet(book: CalamineWorkbook, reading: Reading) -> tuple[str, Grid]:
     """The sheet asked for; else the first that has a column the recipe names; else the first."""
 
     def grid_of(name: str) -> Grid:
-        return book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        return book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
 
     names, asked = book.sheet_names, reading.spec.sheet
     if asked is not None:
