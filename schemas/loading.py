@@ -1,6 +1,7 @@
 """From a file, a table's path or a dict, and command-line settings, to a checked recipe."""
 
 import copy
+import json
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -43,6 +44,18 @@ def _use_yaml_1_2_scalars() -> None:
 
 
 _use_yaml_1_2_scalars()
+
+
+def to_yaml(settings: Mapping[str, Any]) -> str:
+    """Text that loads again. An object given from Python is written as its description."""
+    plain = json.loads(json.dumps(settings, default=_plain))
+    return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, default_flow_style=None)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, range):
+        return list(value)
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
 
 
 def is_recipe_file(path: object) -> bool:

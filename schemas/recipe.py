@@ -8,7 +8,7 @@ from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from foldwise.schemas.errors import suggest
 from foldwise.schemas.evaluation import EvaluationSettings
-from foldwise.schemas.features import ColumnFeatures
+from foldwise.schemas.features import ColumnFeatures, ForecastSpec
 from foldwise.schemas.operations import OperationSettings
 from foldwise.schemas.prepare import ColumnPreparation, PrepareSpec
 from foldwise.schemas.section import Many, Section
@@ -37,6 +37,7 @@ class TrainingSettings(Section):
     columns: dict[str, ColumnSpec] = {}
     contract: ContractSpec = Field(default_factory=ContractSpec)
     split: SplitSpec = Field(default_factory=SplitSpec)
+    forecast: ForecastSpec | None = None
     prepare: PrepareSpec = Field(default_factory=PrepareSpec)
     models: dict[str, dict[str, Any]] | None = Field(None, min_length=1)
     """The families that compete, each with its grid. Default: a portfolio chosen by size."""

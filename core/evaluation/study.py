@@ -9,11 +9,13 @@ import pandas as pd
 
 from foldwise.evaluation.decision import Decision
 from foldwise.evaluation.metrics import Metric
+from foldwise.intake import Intake
 from foldwise.models.blend import Blend
 from foldwise.rows import Rows
 from foldwise.schemas.notice import Notice
 from foldwise.schemas.recipe import Recipe
 from foldwise.search.engine import Candidate
+from foldwise.search.prepared import Folds
 from foldwise.sources import Dataset
 from foldwise.steps import Preparation
 from foldwise.target import Target
@@ -33,9 +35,14 @@ class Split:
     test_frame: pd.DataFrame
     train_keys: np.ndarray  # identify rows across runs
     test_keys: np.ndarray
-    folds: list[tuple[np.ndarray, np.ndarray]]  # positions in `train`
-    history: Any = None  # how lagged columns are rebuilt when scoring
+    folds: Folds  # positions in `train`
+    intake: Intake  # reads new rows as these were read
     notices: list[Notice] = field(default_factory=list)
+
+    @property
+    def history(self) -> Any:
+        """How lagged columns are rebuilt, for a forecast."""
+        return self.intake.history
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,102 @@
+"""The ensemble: a weighted mean of candidates, scored on rows that did not choose its weights."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.evaluation.metrics import Metric, metric_named
+from foldwise.evaluation.study import Entry
+from foldwise.search.fitted import spread
+from foldwise.training.board import HeldOut, Result
+
+STEPS = 20
+_PARTS = 5
+_CELLS_FOR_WEIGHTS = 60_000
+# Scores that count hits are too rough to steer weights; the kind's own loss does it for them.
+_SMOOTH = ("rmse", "mse", "mae", "r2", "poisson_deviance", "log_loss", "brier", "rps")
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    entry: Entry
+    held_out: np.ndarray
+    members: list[tuple[Result, float]]  # heaviest first
+
+
+def build_ensemble(results: Sequence[Result], held_out: HeldOut, steps: int = STEPS) -> Ensemble:
+    """Each part of the rows is predicted with sizes, penalties and weights from the other parts."""
+    metric = held_out.metric
+    if metric.name not in _SMOOTH:
+        metric = metric_named(None, held_out.split.target)
+    lines = defaultdict(list)
+    for result in results:
+        lines[result.setting.line].append(result)
+    chooser = _Chooser(list(lines.values()), held_out, metric, steps)
+    part_of_row = _parts(held_out)
+    honest = np.empty_like(results[0].held_out)
+    for part in np.unique(part_of_row):
+        inside = part_of_row == part
+        members = chooser.members(np.flatnonzero(~inside))
+        honest[inside] = sum(weight * result.held_out[inside] for result, weight in members)
+    members = chooser.members(np.arange(len(honest)))
+    params = {"members": "+".join(dict.fromkeys(result.entry.model for result, _ in members))}
+    entry = Entry(
+        "ensemble", params, *held_out.scores(honest), _train_score(members, held_out), None
+    )
+    return Ensemble(entry, honest, members)
+
+
+@dataclass(frozen=True)
+class _Chooser:
+    lines: list[list[Result]]
+    held_out: HeldOut
+    metric: Metric
+    steps: int
+
+    def members(self, rows: np.ndarray) -> list[tuple[Result, float]]:
+        """The best of each line, weighted by greedy selection (Caruana et al., 2004)."""
+        width = max(self.held_out.split.target.n_classes // 2, 1)
+        rows = rows[spread(len(rows), max(_CELLS_FOR_WEIGHTS // width, 5_000))]
+        y, weight = self.held_out.y[rows], self.held_out.weight_at(rows)
+        sign = -1 if self.metric.greater_is_better else 1
+
+        def best_of(predictions: list[np.ndarray]) -> int:
+            losses = [sign * self.metric.score(y, each, weight) for each in predictions]
+            return int(np.nan_to_num(losses, nan=np.inf).argmin())
+
+        pool = [line[best_of([result.held_out[rows] for result in line])] for line in self.lines]
+        predictions = [result.held_out[rows] for result in pool]
+        votes, total = np.zeros(len(pool)), np.zeros_like(predictions[0])
+        for step in range(1, self.steps + 1):
+            chosen = best_of([(total + each) / step for each in predictions])
+            votes[chosen] += 1
+            total += predictions[chosen]
+        order = np.argsort(-votes, kind="stable")
+        return [(pool[i], float(votes[i] / self.steps)) for i in order if votes[i]]
+
+
+def _parts(held_out: HeldOut) -> np.ndarray:
+    """Whole folds where there are several; a row held out twice stays in one part."""
+    n = len(held_out.positions)
+    fold = np.searchsorted(held_out.ends, np.arange(n), side="right")
+    several = len(held_out.ends) > held_out.split.recipe.split.repeats
+    part = fold % _PARTS if several else held_out.positions * _PARTS // len(held_out.split.train)
+    if np.ptp(part) == 0:  # one late validation set
+        part = np.arange(n) * _PARTS // n
+    _, first, again = np.unique(held_out.positions, return_index=True, return_inverse=True)
+    return part[first][again]
+
+
+def _train_score(members: list[tuple[Result, float]], held_out: HeldOut) -> float:
+    samples = [result.train for result, _ in members]
+    if len({len(sample) for sample in samples}) > 1:  # closed-form leave-one-out beside refits
+        return np.nan
+    weights = [weight for _, weight in members]
+    return held_out.train_score(
+        [
+            (fold[0][0], np.average([prediction for _, prediction in fold], 0, weights))
+            for fold in zip(*samples, strict=True)
+        ]
+    )
