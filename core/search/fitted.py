@@ -49,7 +49,7 @@ def fit_candidate(candidate: Candidate, rows: Rows, n_classes: int) -> Chain:
     """Fit by the route that the search took, so that this is the model that it scored."""
     steps = []
     for step in candidate.steps:
-        fitted, rows = fit_step(step, rows.with_features(private_copy(rows.X, step)))
+        fitted, rows = fit_step(step, rows)
         steps.append(fitted)
     [(_, fits, _)] = fit_estimators([candidate.estimator], rows, n_classes)
     if isinstance(fits, Exception):
@@ -62,16 +62,17 @@ def fit_candidate(candidate: Candidate, rows: Rows, n_classes: int) -> Chain:
 def fit_step(step: Any, rows: Rows) -> tuple[Any, Rows]:
     step = clone(step)
     if hasattr(step, "fit_rows"):
-        return step, step.fit_rows(rows)
+        return step, step.fit_rows(rows.with_features(private_copy(rows.X, step)))
     weighted = rows.weight is not None and _takes(step, "sample_weight", "fit", "fit_transform")
     params = {"sample_weight": rows.weight} if weighted else {}
     return step, rows.with_features(fit_transform(step, rows, params))
 
 
 def fit_transform(step: Any, rows: Rows, params: dict[str, Any]) -> Any:
+    X = private_copy(rows.X, step)
     if hasattr(step, "fit_transform"):
-        return step.fit_transform(rows.X, rows.y, **params)
-    return step.fit(rows.X, rows.y, **params).transform(rows.X)
+        return step.fit_transform(X, rows.y, **params)
+    return step.fit(X, rows.y, **params).transform(X)
 
 
 def fit_estimators(estimators: Sequence[Any], rows: Rows, n_classes: int) -> Iterator[Batch]:

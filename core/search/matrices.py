@@ -10,6 +10,11 @@ from sklearn.utils import check_array
 _BLOCK_CELLS = 2**17  # a block stays in the processor's cache
 
 
+def as_matrix(X: Any) -> Any:
+    """Finite floats, dense or CSR."""
+    return check_array(X, accept_sparse="csr", dtype=(np.float64, np.float32), input_name="X")
+
+
 def checked_weights(weight: Any, n: int) -> np.ndarray | None:
     if weight is None:
         return None
@@ -89,3 +94,13 @@ def gram(
         products += block.T @ block
         moments += block.T @ Y[rows]
     return products, moments
+
+
+def kernel(X: Any, mean: np.ndarray) -> np.ndarray:
+    """The inner products of the rows of X less `mean`."""
+    if not is_thin(X):
+        centred = dense(X) - mean
+        return centred @ centred.T
+    X = X.astype(float, copy=False)
+    shift = X @ mean
+    return (X @ X.T).toarray() - shift - shift[:, None] + mean @ mean

@@ -21,12 +21,27 @@ Folds = Sequence[tuple[np.ndarray, np.ndarray]]
 
 
 def private_copy(X: Any, user: Any = None) -> Any:
-    """A copy of shared data for code that may write to it. Our own classes never do."""
-    if type(user).__module__.startswith("foldwise."):
+    """Shared data for `user`, copied if it might write to it."""
+    if _only_reads(user):
         return X
     if isinstance(X, pd.DataFrame | pd.Series):
         return X.copy(deep=False)  # pandas copies on write
     return X.copy() if sparse.issparse(X) else copy(X)
+
+
+def _only_reads(user: Any) -> bool:
+    """True of our classes, and of stock ones that keep `copy` on and wrap no other code."""
+    package = type(user).__module__.partition(".")[0]
+    if package not in ("sklearn", "lightgbm"):
+        return package == "foldwise"
+    return not any(
+        (name.startswith("copy") and value is False)
+        or (callable(value) and not isinstance(value, type))
+        or isinstance(value, list | tuple)
+        or hasattr(value, "fit")
+        for name, value in vars(user).items()
+        if not name.endswith("_")
+    )
 
 
 def _bytes(X: Any) -> int:
@@ -128,8 +143,7 @@ class PreparedFolds:
 
     def _extend(self, node: Prepared, step: Any, is_fork: bool) -> Prepared:
         start = time.perf_counter()
-        rows = node.train.with_features(private_copy(node.train.X, step))
-        fitted, rows = self.fit_step(step, rows)
+        fitted, rows = self.fit_step(step, node.train)
         seconds = node.seconds + time.perf_counter() - start
         views = [_transformed(fitted, view) for view in node.views]
         return Prepared((*node.steps, fitted), rows, views, seconds, node if is_fork else node.fork)

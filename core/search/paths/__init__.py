@@ -17,7 +17,26 @@ __all__ = ["Batch", "Fits", "Path", "Problem", "fit_together", "path_for", "regi
 _REGISTERED: dict[type, Path] = {}
 
 # Named and not imported, so that a search loads only the libraries that it uses.
-_STOCK: dict[str, str] = {}
+_STOCK = {
+    "sklearn.Ridge": "ridge.RidgePath",
+    "sklearn.RidgeClassifier": "ridge.RidgePath",
+    "sklearn.Lasso": "lasso.LassoPath",
+    "sklearn.ElasticNet": "lasso.LassoPath",
+    "sklearn.LogisticRegression": "glm.LogisticPath",
+    "sklearn.PoissonRegressor": "glm.PoissonPath",
+    "sklearn.KNeighborsClassifier": "neighbours.NeighboursPath",
+    "sklearn.KNeighborsRegressor": "neighbours.NeighboursPath",
+    "sklearn.RandomForestClassifier": "trees.ForestPath",
+    "sklearn.RandomForestRegressor": "trees.ForestPath",
+    "sklearn.ExtraTreesClassifier": "trees.ForestPath",
+    "sklearn.ExtraTreesRegressor": "trees.ForestPath",
+    "sklearn.GradientBoostingClassifier": "trees.BoostingPath",
+    "sklearn.GradientBoostingRegressor": "trees.BoostingPath",
+    "sklearn.HistGradientBoostingClassifier": "trees.HistogramBoostingPath",
+    "sklearn.HistGradientBoostingRegressor": "trees.HistogramBoostingPath",
+    "lightgbm.LGBMClassifier": "lgbm.LightGBMPath",
+    "lightgbm.LGBMRegressor": "lgbm.LightGBMPath",
+}
 
 
 def register(estimator_class: type, path: Path) -> None:

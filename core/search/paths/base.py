@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.base import clone
 
+from foldwise.search.matrices import as_matrix, column_moments
 from foldwise.search.prepared import private_copy
 
 
@@ -19,6 +23,28 @@ class Problem:
     weight: np.ndarray | None = None
     # Asks for the answer of the estimator's own solver even where that stops short of the optimum.
     faithful: bool = False
+
+    def fit(self, estimator: Any) -> Any:
+        """A copy of the estimator, fitted in the ordinary way."""
+        weights = {} if self.weight is None else {"sample_weight": self.weight}
+        return clone(estimator).fit(private_copy(self.X, estimator), self.y, **weights)
+
+    @cached_property
+    def has_one_target(self) -> bool:
+        return np.ndim(self.y) == 1
+
+    @cached_property
+    def matrix(self) -> Any:
+        return as_matrix(self.X)
+
+    @cached_property
+    def is_well_scaled(self) -> bool:
+        """Gradient methods stop far from the optimum when columns are in very unlike units."""
+        mean, deviation = column_moments(self.matrix, None)
+        size = np.hypot(mean, deviation)
+        if sparse.issparse(self.matrix):
+            return bool(size.max() < 5)
+        return bool(size.max() < 5 and np.median(size) > 0.02)
 
 
 class Fits:

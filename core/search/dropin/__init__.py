@@ -1,0 +1,1 @@
+"""What `foldwise.GridSearchCV` needs in order to speak scikit-learn's language."""
