@@ -29,6 +29,10 @@ class Bounds:
             lower = np.where(prediction >= 0, np.maximum(lower, 0), lower)
         return lower, prediction + half
 
+    def hold(self, y: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+        lower, upper = self.around(prediction)
+        return (lower <= y) & (y <= upper)
+
 
 def fit_bounds(
     y: np.ndarray, held_out: np.ndarray, weight: np.ndarray | None, coverage: float, is_count: bool

@@ -16,6 +16,10 @@ class Resamples:
     unit: np.ndarray  # of each row
     counts: np.ndarray  # (draws, units): how often each unit was drawn
 
+    @property
+    def n_units(self) -> int:
+        return self.counts.shape[1]
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -29,6 +33,12 @@ class Sample:
     weight: np.ndarray | None = None
     chosen: np.ndarray | None = None  # the predicted classes; default: the most probable
     resamples: Resamples | None = None
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        weight, chosen = (
+            None if part is None else part[rows] for part in (self.weight, self.chosen)
+        )
+        return Sample(self.y[rows], self.prediction[rows], weight, chosen)
 
     def sums(self, cell: np.ndarray, n_cells: int) -> np.ndarray:
         """The weight that falls in each cell."""

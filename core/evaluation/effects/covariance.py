@@ -1,0 +1,59 @@
+"""Standard errors: from the model, or from a sandwich where its assumptions do not hold."""
+
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+from scipy.special import chdtrc
+
+from foldwise.evaluation.effects.fit import Fit
+from foldwise.rows import Rows
+from foldwise.schemas.recipe import Recipe
+
+Errors = Literal["model", "weights", "overdispersion", "cluster", "time"]
+
+_SIGNIFICANCE = 0.05
+
+
+def choose_errors(recipe: Recipe, fit: Fit, rows: Rows) -> Errors:
+    if recipe.split.group:
+        return "cluster"
+    if recipe.split.time:
+        return "time"
+    if recipe.weight:
+        return "weights"
+    df = len(rows) - fit.rank
+    if fit.target.kind == "count" and chdtrc(df, fit.dispersion * df) < _SIGNIFICANCE:
+        return "overdispersion"
+    return "model"
+
+
+def variances(fit: Fit, rows: Rows, errors: Errors, cluster: np.ndarray) -> np.ndarray:
+    """Of each estimate. The small-sample factors are Stata's."""
+    bread = fit.to_terms @ fit.inverse_information
+    if errors == "model":
+        found = (bread * fit.to_terms).sum(axis=1) * (
+            fit.dispersion if fit.target.kind == "regression" else 1
+        )
+        return np.where(np.isnan(fit.estimates), np.nan, found)
+    n, df = len(rows), max(len(rows) - fit.rank, 1)
+    scores, factor = fit.scores(rows), n / df
+    if errors == "cluster":
+        groups = int(cluster.max()) + 1
+        scores = sparse.csr_array((np.ones(n), (cluster, np.arange(n)))) @ scores
+        factor = groups / (groups - 1) * (n - 1) / df if groups > 1 else np.nan
+    elif errors == "time":
+        scores = _moving_sums(scores, newey_west_lags(n) + 1)
+    found = factor * ((bread @ (scores.T @ scores)) * bread).sum(axis=1)
+    return np.where(np.isnan(fit.estimates), np.nan, np.maximum(found, 0))
+
+
+def newey_west_lags(rows: int) -> int:
+    """Wider than the textbook rule, which understates errors that persist."""
+    return int(1.3 * np.sqrt(rows))
+
+
+def _moving_sums(scores: np.ndarray, width: int) -> np.ndarray:
+    """Their cross-products equal the Newey–West sum with Bartlett weights."""
+    totals = np.pad(scores, ((width, width - 1), (0, 0))).cumsum(axis=0)
+    return (totals[width:] - totals[:-width]) / np.sqrt(width)

@@ -1,0 +1,197 @@
+"""The plain models' likelihoods. Parameters are constants then slopes, an equation at a time."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.special import log_softmax, xlogy
+from sklearn.exceptions import ConvergenceWarning
+
+from foldwise.models.ordinal import ProportionalOdds
+from foldwise.rows import Rows
+
+_MOST_STEPS = 60
+_TOLERANCE = 1e-12
+_RIDGE = 1e-11
+
+
+@dataclass(frozen=True)
+class Solution:
+    point: np.ndarray
+    deviances: list[float]  # after each step
+    converged: bool = True
+
+
+class Likelihood(Protocol):
+    """`rows.X` holds a column of ones, then orthonormal terms; weights have a mean of 1."""
+
+    def solve(self, rows: Rows, start: np.ndarray | None) -> Solution: ...
+
+    def predict(self, point: np.ndarray, rows: Rows) -> np.ndarray: ...
+
+    def information(self, point: np.ndarray, rows: Rows) -> np.ndarray: ...
+
+    def scores(self, point: np.ndarray, rows: Rows) -> np.ndarray: ...
+
+
+def invert(information: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Separation leaves the information singular; a trace of ridge keeps the rest exact."""
+    ridge = _RIDGE * information.diagonal().max() + np.finfo(float).tiny
+    return cho_solve(cho_factor(information + ridge * np.eye(len(information))), right)
+
+
+def _cross_products(X: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    rooted = X * np.sqrt(weight)[:, None]
+    return rooted.T @ rooted
+
+
+class _Canonical:
+    """A generalised linear model with its canonical link."""
+
+    def start(self, rows: Rows) -> np.ndarray:
+        raise NotImplementedError
+
+    def deviance(self, point: np.ndarray, rows: Rows) -> float:
+        raise NotImplementedError
+
+    def information(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        raise NotImplementedError
+
+    def predict(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        raise NotImplementedError
+
+    def residuals(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        """Weighted, with a column for each equation."""
+        return (rows.weight * (rows.y - self.predict(point, rows)))[:, None]
+
+    def scores(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        return (self.residuals(point, rows)[:, :, None] * rows.X[:, None]).reshape(len(rows), -1)
+
+    def step(self, point: np.ndarray, rows: Rows) -> tuple[np.ndarray, float]:
+        """Newton's step, and the fall in deviance that it promises."""
+        gradient = (self.residuals(point, rows).T @ rows.X).ravel()
+        step = invert(self.information(point, rows), gradient)
+        return step, gradient @ step
+
+    def solve(self, rows: Rows, start: np.ndarray | None) -> Solution:
+        point = self.start(rows) if start is None else start
+        deviances = [self.deviance(point, rows)]
+        for _ in range(_MOST_STEPS):
+            step, promised = self.step(point, rows)
+            if promised < _TOLERANCE * max(len(rows), deviances[-1]):
+                return Solution(point + step, deviances)
+            size, deviance = self._line_search(point, step, rows, deviances[-1])
+            point = point + size * step
+            deviances.append(deviance)
+        return Solution(point, deviances, converged=False)
+
+    def _line_search(
+        self, point: np.ndarray, step: np.ndarray, rows: Rows, before: float
+    ) -> tuple[float, float]:
+        """Under separation a whole step is too short, so longer ones are tried too."""
+        best = (0.0, before)
+        for size in (4.0, 2.0, *0.5 ** np.arange(40)):
+            with np.errstate(over="ignore", invalid="ignore"):
+                deviance = self.deviance(point + size * step, rows)
+            if deviance < best[1]:
+                best = (size, deviance)
+            if best[0] and size <= 1:
+                break
+        return best
+
+
+class Normal(_Canonical):
+    def predict(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        return rows.X @ point
+
+    def information(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        return _cross_products(rows.X, rows.weight)
+
+    def solve(self, rows: Rows, start: np.ndarray | None) -> Solution:
+        point = np.zeros(rows.X.shape[1])
+        information = self.information(point, rows)
+        for _ in range(2):  # the second pass removes the rounding of the first
+            point = point + invert(information, self.residuals(point, rows)[:, 0] @ rows.X)
+        return Solution(point, [float(rows.weight @ (rows.y - rows.X @ point) ** 2)])
+
+
+class Poisson(_Canonical):
+    def start(self, rows: Rows) -> np.ndarray:
+        point = np.zeros(rows.X.shape[1])
+        point[0] = np.log(rows.weight @ rows.y / (rows.weight @ self.predict(point, rows)))
+        return point
+
+    def predict(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        eta = rows.X @ point + (0 if rows.offset is None else rows.offset)
+        return np.exp(eta.clip(-300, 300))
+
+    def deviance(self, point: np.ndarray, rows: Rows) -> float:
+        mean = self.predict(point, rows)
+        return float(2 * rows.weight @ (xlogy(rows.y, rows.y / mean) - rows.y + mean))
+
+    def information(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        return _cross_products(rows.X, rows.weight * self.predict(point, rows))
+
+
+class Logit(_Canonical):
+    """Each class against the first, for two classes or more."""
+
+    def start(self, rows: Rows) -> np.ndarray:
+        sizes = np.bincount(rows.y, rows.weight)
+        return np.pad(
+            np.log(sizes[1:] / sizes[0])[:, None], ((0, 0), (0, rows.X.shape[1] - 1))
+        ).ravel()
+
+    def _logs(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        eta = point.reshape(-1, rows.X.shape[1]) @ rows.X.T
+        return log_softmax(np.vstack([np.zeros(len(rows)), eta]), axis=0).T
+
+    def predict(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        return np.exp(self._logs(point, rows))
+
+    def deviance(self, point: np.ndarray, rows: Rows) -> float:
+        return float(-2 * rows.weight @ self._logs(point, rows)[np.arange(len(rows)), rows.y])
+
+    def residuals(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        shares = self.predict(point, rows)
+        return rows.weight[:, None] * (np.eye(shares.shape[1])[rows.y] - shares)[:, 1:]
+
+    def information(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        shares, width = self.predict(point, rows)[:, 1:], rows.X.shape[1]
+        information = np.zeros((len(point), len(point)))
+        if shares.shape[1] > 1:
+            information -= _cross_products(
+                (shares[:, :, None] * rows.X[:, None]).reshape(len(rows), -1), rows.weight
+            )
+        for start, share in zip(range(0, len(point), width), shares.T, strict=True):
+            own = slice(start, start + width)
+            information[own, own] = _cross_products(rows.X, rows.weight * share * (1 - share))
+        return information
+
+
+class Cumulative:
+    """Proportional odds, whose constants are its cuts."""
+
+    def __init__(self) -> None:
+        self.model = ProportionalOdds()
+
+    def solve(self, rows: Rows, start: np.ndarray | None) -> Solution:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            self.model.fit(rows.X[:, 1:], rows.y, rows.weight)
+        point = np.r_[self.model.cuts_, self.model.coef_]
+        chances = self.predict(point, rows)[np.arange(len(rows)), rows.y]
+        deviance = -2 * rows.weight @ np.log(np.maximum(chances, np.finfo(float).tiny))
+        return Solution(point, [float(deviance)], self.model.converged_)
+
+    def predict(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        return self.model.predict_proba(rows.X[:, 1:])
+
+    def information(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        information, _ = self.model.information(rows.X[:, 1:], rows.y, rows.weight)
+        return np.roll(information, len(self.model.cuts_), axis=(0, 1))
+
+    def scores(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+        _, scores = self.model.information(rows.X[:, 1:], rows.y, rows.weight)
+        return np.roll(scores, len(self.model.cuts_), axis=1)

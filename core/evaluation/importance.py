@@ -1,0 +1,61 @@
+"""Permutation importance by original column."""
+
+import numpy as np
+import pandas as pd
+
+from foldwise.evaluation.metrics import Metric
+from foldwise.evaluation.probes import Predict, Probe, run_probes
+from foldwise.evaluation.sample import Sample
+from foldwise.rows import Rows
+
+MOST_COLUMNS = 16
+_MOST_BLOCKS = 100
+_LEAST_SCREENING_ROWS = 16
+_MOST_REPEATS = 5
+
+
+def leading_columns(predict: Predict, table: Rows, budget: int, seed: int) -> list[str]:
+    """The columns that move the predictions most, found without the target and with few rows.
+
+    A very wide table is narrowed in rounds, by shuffling blocks of columns together.
+    """
+    rng, columns = np.random.default_rng(seed), list(table.X.columns)
+    while len(columns) > MOST_COLUMNS:
+        blocks = np.array_split(np.array(columns, object), min(len(columns), _MOST_BLOCKS))
+        size = min(len(table), max(_LEAST_SCREENING_ROWS, budget // len(blocks)))
+        probes = [_shuffled(table, size, list(block), rng) for block in [[], *blocks]]
+        intact, *shuffled = run_probes(predict, table, probes)
+        moved = np.array([np.abs(each - intact).mean() for each in shuffled])
+        columns = [name for i in np.argsort(-moved)[:MOST_COLUMNS] for name in blocks[i]]
+    return columns
+
+
+def permutation_importance(
+    predict: Predict, table: Rows, columns: list[str], metric: Metric, budget: int, seed: int
+) -> pd.DataFrame:
+    """How much the loss rises when each column is shuffled, with a 95% interval."""
+    rng = np.random.default_rng(seed)
+    size = min(len(table), budget // (len(columns) + 1))
+    repeats = int(np.clip(budget // (size * len(columns)), 1, _MOST_REPEATS))
+    shuffles = [[], *([name] for name in columns for _ in range(repeats))]
+    answers = run_probes(predict, table, [_shuffled(table, size, each, rng) for each in shuffles])
+    y, weight = table.y[:size], None if table.weight is None else table.weight[:size]
+    assert metric.losses is not None
+    losses = np.array([metric.losses(Sample(y, answer)) for answer in answers])
+    rises = losses[1:].reshape(len(columns), repeats, size).mean(axis=1) - losses[0]
+    share = np.full(size, 1 / size) if weight is None else weight / weight.sum()
+    before, rise = losses[0] @ share, rises @ share
+    reach = 1.96 * np.linalg.norm((rises - rise[:, None]) * share, axis=1)
+    power = 0.5 if metric.root else 1
+    changes = {
+        name: np.maximum(before + change, 0) ** power - before**power
+        for name, change in {"importance": rise, "low": rise - reach, "high": rise + reach}.items()
+    }
+    found = pd.DataFrame({"column": columns, **changes})
+    return found.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+
+
+def _shuffled(table: Rows, size: int, columns: list[str], rng: np.random.Generator) -> Probe:
+    """The table's first rows, with these columns taken from any of its rows."""
+    donors = rng.permutation(len(table))[:size]
+    return Probe(np.arange(size), {name: table.X[name].array[donors] for name in columns})

@@ -1,0 +1,106 @@
+"""Words and numbers as the report writes them."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import pandas as pd
+
+from foldwise.report.glossary import METRICS, SPANISH, TITLES
+from foldwise.schemas.notice import Notice
+
+DASH = "–"
+# Neither a comma nor a point, which mean opposite things in English and Spanish.
+_THOUSANDS = "\N{NARROW NO-BREAK SPACE}"
+
+
+@dataclass(frozen=True)
+class Voice:
+    """Picks the report's language: `say("Rows", "Filas")`."""
+
+    language: str
+
+    def __call__(self, en: str, es: str) -> str:
+        return es if self.language == "es" else en
+
+    def notice(self, notice: Notice) -> str:
+        return self(notice.en, notice.es)
+
+    def metric(self, name: str) -> str:
+        return self(*METRICS[name])
+
+    @property
+    def undefined(self) -> str:
+        return self("undefined", "no definida")
+
+    def term(self, name: str) -> str:
+        """A word that another stage chose; one that the glossary lacks is shown as it is."""
+        words = name.replace("_", " ")
+        return self(words, SPANISH.get(words, words))
+
+    def heading(self, name: str) -> str:
+        words = self.term(name)
+        return words[:1].upper() + words[1:]
+
+    def title(self, table: str) -> str:
+        return self(*TITLES[table]) if table in TITLES else self.heading(table)
+
+    def cell(self, value: Any) -> str:
+        if isinstance(value, Notice):
+            return self.notice(value)
+        if pd.api.types.is_bool(value):
+            return self("yes", "sí") if value else "no"
+        if isinstance(value, Integral):
+            return whole(int(value))
+        if isinstance(value, Real):
+            return "" if math.isnan(value) else _exact_or_rounded(float(value))
+        return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
+
+
+def _exact_or_rounded(value: float) -> str:
+    return whole(value) if value.is_integer() and abs(value) < 1e10 else number(value)
+
+
+def whole(value: float) -> str:
+    return f"{value:,.0f}".replace(",", _THOUSANDS if abs(value) >= 10_000 else "").replace(
+        "-", "−"
+    )
+
+
+def number(value: float, digits: int = 3) -> str:
+    """This many significant digits, and every digit before the point."""
+    if not math.isfinite(value):
+        return DASH if math.isnan(value) else "∞" if value > 0 else "−∞"
+    if value == 0:
+        return "0"
+    decimals = digits - 1 - math.floor(math.log10(abs(value)))
+    if decimals > 7 or abs(value) >= 1e10:
+        return f"{value:.{digits - 1}e}".replace("-", "−")
+    return whole(value) if decimals <= 0 else f"{value:.{decimals}f}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    if math.isnan(share):
+        return DASH
+    is_near_an_end = 0 < abs(share) < 0.0995 or 0.99 < share < 1
+    return f"{share:.{int(is_near_an_end)}%}".replace("-", "−")
+
+
+def p_value(value: float) -> str:
+    return DASH if math.isnan(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def span(low: float, high: float) -> str:
+    return DASH if math.isnan(low) else f"[{number(low)}, {number(high)}]"
+
+
+def settings(params: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in params.items()
+    )
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
