@@ -82,5 +82,5 @@ def _distinct_features(present: np.ndarray) -> np.ndarray:
     """Those that vary, without the copies that grey or enlarged pictures are full of."""
     first: dict[int, int] = {}
     for at in np.flatnonzero((present != present[:1]).any(axis=0)):
-        first.setdefault(hash(present[:, at].tobytes()), at)
+        first.setdefault(hash(present[:, at].tobytes()), int(at))
     return np.array(list(first.values()), int)

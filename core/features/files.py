@@ -143,7 +143,8 @@ def _stamp(path: str) -> bytes:
         raise Unreadable("is not a file")
     now = time.time_ns()
     unsettled = now if now - info.st_ctime_ns < _SETTLED_NS else 0
-    return key_of(path, info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns, unsettled)
+    numbers = (info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns, unsettled)
+    return b"%b %d %d %d %d %d" % (os.fsencode(path), *numbers)
 
 
 def _hash(path: str) -> bytes:

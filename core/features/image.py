@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # Listed, because some of Pillow's other readers start outside programs.
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
 SMALLEST_SIDE_DECODED = 64
+_HISTOGRAM_SIDE = 128  # a larger picture is sampled on a grid
 
 
 @dataclass(frozen=True)
@@ -69,12 +70,16 @@ class ImageDecoder:
         """Pixels in 0..1, then each channel's share of pixels in each bin."""
         mode = "RGB" if self.color == "rgb" else "L"
         image = image if image.mode == mode else image.convert(mode)
+        resampling = import_extra("PIL.Image", "image").Resampling
         parts = []
         if self.size:
-            box = import_extra("PIL.Image", "image").Resampling.BOX
-            parts.append(np.asarray(image.resize((self.size, self.size), box)).ravel() / 255)
+            parts.append(
+                np.asarray(image.resize((self.size, self.size), resampling.BOX)).ravel() / 255
+            )
         if self.histogram:
-            counts = np.reshape(image.histogram(), (-1, 256))
+            width, height = (min(side, _HISTOGRAM_SIDE) for side in image.size)
+            sample = image.resize((width, height), resampling.NEAREST)
+            counts = np.fromiter(sample.histogram(), int).reshape(-1, 256)
             edges = np.arange(self.histogram) * 256 // self.histogram
             parts.append(np.add.reduceat(counts, edges, axis=1).ravel() / counts[0].sum())
         return np.concatenate(parts)

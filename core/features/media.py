@@ -15,7 +15,7 @@ from foldwise.features.variants import DECODERS, variants
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.notice import Notice
 from foldwise.schemas.recipe import Recipe
-from foldwise.sources.source import Dataset
+from foldwise.sources import Dataset
 
 logger = logging.getLogger("foldwise")
 

@@ -14,6 +14,10 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _SECONDS_BETWEEN_REPORTS = 2.0
+_LARGEST_BATCH = 16
+# On quicker items, threads only queue for the interpreter's lock.
+_WORTH_A_THREAD_SECONDS = 0.0004
+_SLOW_ITEMS, _SLOW_SECONDS = 3, 0.02
 
 
 def map_batches(
@@ -22,28 +26,38 @@ def map_batches(
     *,
     doing: str,
     workers: int | None = None,
-    batch: int = 32,
 ) -> Iterator[dict[T, R]]:
-    """The results of `work`, merged and handed over every few seconds so that they can be saved.
+    """The results of `work`, merged and handed over every few seconds so that they can be saved."""
+    results: dict[T, R] = {}
+    done, reported = 0, time.monotonic()
+    for result in _results(work, items, workers):
+        results |= result
+        done += len(result)
+        if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+            logger.info("%s: %d of %d", doing, done, len(items))
+            yield results
+            results, reported = {}, time.monotonic()
+    yield results
 
-    Threads are enough: the libraries that do the work release the interpreter's lock.
-    """
-    if len(items) <= 1:
-        yield work(items) if items else {}
+
+def _results(
+    work: Callable[[Sequence[T]], R], items: Sequence[T], workers: int | None
+) -> Iterator[R]:
+    """One by one until items prove slow, then in threads: the libraries release the lock."""
+    done = 0
+    slow: list[float] = []
+    while done < len(items) and len(slow) < _SLOW_ITEMS and sum(slow) < _SLOW_SECONDS:
+        start = time.perf_counter()
+        result = work(items[done : done + 1])
+        took = time.perf_counter() - start
+        done, slow = done + 1, [*slow, took] if took > _WORTH_A_THREAD_SECONDS else []
+        yield result
+    if done == len(items):
         return
     workers = workers or cpu_count()
-    batch = max(1, min(batch, len(items) // (4 * workers)))
-    batches = [items[at : at + batch] for at in range(0, len(items), batch)]
+    size = max(1, min(_LARGEST_BATCH, len(items) // (16 * workers)))
     pool = ThreadPoolExecutor(workers)
     try:
-        results: dict[T, R] = {}
-        reported = time.monotonic()
-        for done, result in enumerate(pool.map(work, batches), start=1):
-            results |= result
-            if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
-                logger.info("%s: %d of %d", doing, min(done * batch, len(items)), len(items))
-                yield results
-                results, reported = {}, time.monotonic()
-        yield results
+        yield from pool.map(work, [items[at : at + size] for at in range(done, len(items), size)])
     finally:
         pool.shutdown(cancel_futures=True)

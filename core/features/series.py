@@ -9,10 +9,11 @@ from foldwise.features.clock import TOLERANCE, clock_for
 from foldwise.features.history import History, series_names
 from foldwise.features.lags import Lagged
 from foldwise.schemas.errors import FoldwiseError, suggest
-from foldwise.schemas.features import ColumnFeatures, ForecastSpec
+from foldwise.schemas.features import ForecastSpec
 from foldwise.schemas.notice import Notice
-from foldwise.schemas.recipe import Recipe
-from foldwise.sources.source import Dataset
+from foldwise.schemas.recipe import ColumnSpec, Recipe
+from foldwise.schemas.sources import ColumnType
+from foldwise.sources import Dataset
 
 # Clock changes repeat a few times; more than this share means that several series are mixed.
 _MOST_REPEATED_TIMES = 0.02
@@ -23,7 +24,7 @@ def add_history(dataset: Dataset, recipe: Recipe) -> tuple[Dataset, Recipe, Hist
     asked = {name: spec for name, spec in recipe.columns.items() if spec.lags or spec.rolling}
     if not asked and recipe.forecast is None:
         return dataset, recipe, None
-    asked = asked or {recipe.target.column: ColumnFeatures(lags=[1])}
+    asked = asked or {recipe.target.column: ColumnSpec(lags=[1])}
     history = _plan(dataset, recipe, asked)
     # A row that was set aside, say for a blank target, still holds history of other columns.
     everything, _ = dataset.contract.apply(dataset.raw, [*history.inputs, *history.optional])
@@ -43,7 +44,7 @@ def add_history(dataset: Dataset, recipe: Recipe) -> tuple[Dataset, Recipe, Hist
     return dataset, _split_by_time(recipe, history, dataset.frame), history.remembering(everything)
 
 
-def _plan(dataset: Dataset, recipe: Recipe, asked: dict[str, ColumnFeatures]) -> History:
+def _plan(dataset: Dataset, recipe: Recipe, asked: dict[str, ColumnSpec]) -> History:
     forecast, frame, target = recipe.forecast or ForecastSpec(), dataset.frame, recipe.target.column
     time = _time_column(dataset, recipe)
     by = forecast.by or ([recipe.split.group] if recipe.split.group else [])
@@ -86,9 +87,7 @@ def _refuse_mixed_series(frame: pd.DataFrame, time: str, series: np.ndarray) -> 
         )
 
 
-def _lagged(
-    name: str, spec: ColumnFeatures, horizon: int, dataset: Dataset, is_target: bool
-) -> Lagged:
+def _lagged(name: str, spec: ColumnSpec, horizon: int, dataset: Dataset, is_target: bool) -> Lagged:
     kind = dataset.types[name]
     if kind == "id" or (spec.rolling and kind not in ("number", "boolean")):
         what = "rolling statistics" if spec.rolling else "lags"
@@ -99,15 +98,15 @@ def _lagged(
     return Lagged(name, horizon, tuple(sorted(lags)), tuple(spec.rolling), tuple(spec.statistics))
 
 
-def _unknown_in_advance(recipe: Recipe, asked: dict[str, ColumnFeatures]) -> set[str]:
+def _unknown_in_advance(recipe: Recipe, asked: dict[str, ColumnSpec]) -> set[str]:
     """Under a horizon, a lagged column's own value still lies in the future, unless lag 0 asks."""
     if recipe.forecast is None or recipe.forecast.horizon is None:
         return set()
     return {name for name, spec in asked.items() if 0 not in spec.lags}
 
 
-def _derived_types(history: History, dataset: Dataset) -> dict:
-    types = {}
+def _derived_types(history: History, dataset: Dataset) -> dict[str, ColumnType]:
+    types: dict[str, ColumnType] = {}
     for each in (history.target, *history.lagged):
         types |= dict.fromkeys(map(each.lag_name, each.lags), dataset.types[each.column])
         types |= dict.fromkeys(each.rolling_names(), "number")
@@ -152,7 +151,7 @@ def _split_by_time(recipe: Recipe, history: History, frame: pd.DataFrame) -> Rec
 
 
 def _describe(
-    history: History, recipe: Recipe, asked: dict[str, ColumnFeatures], features: list[str]
+    history: History, recipe: Recipe, asked: dict[str, ColumnSpec], features: list[str]
 ) -> list[Notice]:
     horizon, added = history.target.horizon, ", ".join(history.added)
     notices = [

@@ -35,7 +35,9 @@ _DISTRIBUTIONS = {
 }
 
 
-def variants(column: str, kind: str, recipe: Recipe, *, for_trees: bool = False) -> list[Variant]:
+def variants(
+    column: str, kind: ColumnType, recipe: Recipe, *, for_trees: bool = False
+) -> list[Variant]:
     spec = _spec(column, kind, recipe)
     found = []
     for searched, chosen in _combinations(spec, ["pca"]):
@@ -49,27 +51,27 @@ def variants(column: str, kind: str, recipe: Recipe, *, for_trees: bool = False)
     return found
 
 
-def choices(kind: str, column: str, _: object, style: str, recipe: Recipe) -> list[Variant]:
+def choices(kind: ColumnType, column: str, _: object, style: str, recipe: Recipe) -> list[Variant]:
     """What the preparation's registry asks for."""
     found = variants(column, kind, recipe, for_trees=style in ("forest", "boosting"))
     return [({f"{column}.{key}": v for key, v in settings.items()}, e) for settings, e in found]
 
 
-def requirements(types: Mapping[str, str], recipe: Recipe) -> list[str]:
+def requirements(types: Mapping[str, ColumnType], recipe: Recipe) -> list[str]:
     """The optional distributions that a model with these columns needs."""
-    needs = set(types.values())
+    needs: set[str] = set(types.values())
     for column in (name for name, kind in types.items() if kind == "text"):
         needs.update(_spec(column, "text", recipe).method)
     return sorted({name for need in needs for name in _DISTRIBUTIONS.get(need, ())})
 
 
-def _spec(column: str, kind: str, recipe: Recipe) -> Any:
+def _spec(column: str, kind: ColumnType, recipe: Recipe) -> Any:
     """A column's settings, which its lags share."""
     own = recipe.columns.get(column) or recipe.columns.get(re.sub(r"_lag\d+$", "", column))
     return getattr(own, kind, None) or SPECS[kind]()
 
 
-def _media_variants(spec: Searchable, kind: str, components: int | None) -> list[Variant]:
+def _media_variants(spec: Searchable, kind: ColumnType, components: int | None) -> list[Variant]:
     decoder = DECODERS[kind]
     return [
         (searched, MediaEncoder(decoder(**chosen), components))
@@ -98,7 +100,7 @@ def _settings_of(method: str, spec: TextSpec) -> list[str]:
 
 def _text_encoder(method: str, settings: dict[str, Any], recipe: Recipe) -> Any:
     if method == "embedding":
-        return SentenceEncoder(**settings | {"model": _model_place(settings["model"], recipe)})
+        return SentenceEncoder(_model_place(settings["model"], recipe), settings["components"])
     if method != "word2vec":
         return TermEncoder(tfidf=method == "tfidf", **settings)
     if "vectors" in settings:

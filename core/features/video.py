@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,9 +69,13 @@ class VideoDecoder:
 
     def sample(self, path: str) -> np.ndarray:
         """Evenly spaced frames from the first to the last: small, upright and RGB."""
-        with self.open(path) as stream:
+        with ExitStack() as opened:
+            stream = opened.enter_context(self.open(path))
             times, keyframes = self._index(stream)
-        with self.open(path) as stream:
+            if _has_exact_times(stream):
+                stream.container.seek(times[0], stream=stream)
+            else:
+                stream = opened.enter_context(self.open(path))
             frames = _spaced_frames(stream, self.frames, times, keyframes)
             return np.array([self._thumbnail(frame) for frame in frames])
 
@@ -97,18 +101,24 @@ class VideoDecoder:
         return np.rot90(small, round(frame.rotation / 90))
 
 
+def _has_exact_times(stream: Any) -> bool:
+    """Other containers guess a frame's time, so their frames are counted from the start."""
+    return stream.container.format.name.startswith(("mov", "matroska"))
+
+
 def _spaced_frames(
     stream: Any, count: int, times: list[int], keyframes: list[int]
 ) -> Iterator[Any]:
     """Frames at even steps, skipping ahead wherever a keyframe allows it."""
-    container = stream.container
-    exact = container.format.name.startswith(("mov", "matroska"))  # others guess a frame's time
-    frames, frame, reached = container.decode(stream), None, -1
-    for wanted in np.linspace(0, len(times) - 1, count).round().astype(int):
+    exact = _has_exact_times(stream)
+    positions = np.linspace(0, len(times) - 1, count).round().astype(int)
+    needed = {times[position] for position in positions} if exact else None
+    frames, frame, reached = _decode(stream, needed), None, -1
+    for wanted in positions:
         nearest = bisect_right(keyframes, times[wanted]) - 1
         if exact and nearest > 0 and bisect_left(times, keyframes[nearest]) > reached + 1:
-            container.seek(keyframes[nearest], stream=stream)
-            frames = container.decode(stream)
+            stream.container.seek(keyframes[nearest], stream=stream)
+            frames = _decode(stream, needed)
         while reached < wanted and (following := next(frames, None)) is not None:
             frame = following
             timed = exact and frame.pts is not None
@@ -116,6 +126,14 @@ def _spaced_frames(
         if frame is None:
             raise Unreadable("holds no frames")
         yield frame
+
+
+def _decode(stream: Any, needed: set[int] | None) -> Iterator[Any]:
+    """Frames in order, without those that are neither needed nor built on by others."""
+    for packet in stream.container.demux(stream):
+        spare = needed is not None and packet.pts is not None and packet.pts not in needed
+        stream.codec_context.skip_frame = "NONREF" if spare else "DEFAULT"
+        yield from packet.decode()
 
 
 def _movement(frames: np.ndarray) -> np.ndarray:

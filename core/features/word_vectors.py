@@ -50,7 +50,7 @@ def _neighbour_counts(texts: Sequence[str], words: Sequence[str]) -> sparse.csr_
 
 
 def read_vectors(path: str, limit: int) -> tuple[list[str], np.ndarray]:
-    """The first `limit` words of a word2vec (text or .bin) or GloVe file, which are the commonest."""
+    """The first, and so commonest, `limit` words of a word2vec or GloVe file."""
     try:
         return _read(Path(path), limit, Path(path).stat().st_mtime_ns)
     except OSError as error:
