@@ -73,7 +73,9 @@ def cases(folder: Path) -> dict[str, tuple[dict[str, Any], str, Peer]]:
         "Banking77, accuracy": (
             {"sources": str(folder / "text/banking77.csv"), "target": "category"},
             "TF-IDF, ridge classifier",
-            fitted("text", TfidfVectorizer(), RidgeClassifier()),
+            fitted(
+                "text", TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), RidgeClassifier()
+            ),
         ),
         "Spoken digits, accuracy": (
             {

@@ -27,12 +27,13 @@ from foldwise.schemas.loading import load_recipe
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 PHOTO = Image.fromarray(load_sample_image("china.jpg"))
+WORDS = "my new card has not arrived and the bank transfer was declined again today"
 SECONDS_TO_SETTLE = 2.1  # files newer than this are always hashed again
 
 random = np.random.default_rng(0)
 
 
-def make_picture(number: int, suffix: str, size: tuple[int, int]) -> str:
+def make_picture(suffix: str, size: tuple[int, int], number: int) -> str:
     PHOTO.rotate(number / 7).resize(size).save(path := f"{number}.{suffix}", compress_level=1)
     return path
 
@@ -55,8 +56,7 @@ def make_clip(number: int) -> str:
 
 
 def make_sentence(number: int) -> str:
-    words = "my new card has not arrived and the bank transfer was declined again today".split()
-    return " ".join([*random.choice(words, int(random.lognormal(2.3, 0.5))), str(number)])
+    return " ".join([*random.choice(WORDS.split(), int(random.lognormal(2.3, 0.5))), str(number)])
 
 
 def plain_pictures(paths: list[str]) -> None:
@@ -116,13 +116,13 @@ def first_run(kind: str, items: list[str]) -> None:
 
 
 CASES: list[tuple[str, str, int, Callable[[int], str], Callable[[list[str]], None]]] = [
-    ("JPEG, 1600 x 1200", "image", 300, partial(make_picture, suffix="jpg", size=(1600, 1200)), plain_pictures),
-    ("PNG, 640 x 480", "image", 300, partial(make_picture, suffix="png", size=(640, 480)), plain_pictures),
-    ("PNG, 8 x 8", "image", 2000, partial(make_picture, suffix="png", size=(8, 8)), plain_pictures),
+    ("JPEG, 1600 x 1200", "image", 300, partial(make_picture, "jpg", (1600, 1200)), plain_pictures),
+    ("PNG, 640 x 480", "image", 300, partial(make_picture, "png", (640, 480)), plain_pictures),
+    ("PNG, 8 x 8", "image", 2000, partial(make_picture, "png", (8, 8)), plain_pictures),
     ("WAV, 10 s, 44.1 kHz stereo", "audio", 100, make_sound, plain_sounds),
     ("H.264, 10 s, 640 x 360", "video", 30, make_clip, plain_clips),
     ("sentences, all-MiniLM-L6-v2", "text", 2000, make_sentence, plain_sentences),
-]  # fmt: skip
+]
 
 
 def main() -> None:
