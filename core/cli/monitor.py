@@ -1,0 +1,36 @@
+"""foldwise monitor"""
+
+from foldwise.cli.output import print_json, print_table
+
+_COLUMNS_SHOWN = 15
+
+
+def monitor(model: str, data: str | None = None, /, *, json: bool = False) -> None:
+    """Compare new rows with the training data and, given labels, measure performance.
+
+    Parameters
+    ----------
+    model
+        A run id, a recipe's name or file (its champion), or an MLflow URI.
+    data
+        The new rows: a file, folder, glob or URL. Default: the recipe's monitor.source.
+    json
+        Print the result as one JSON object.
+    """
+    from foldwise.services.session import session
+
+    with session("foldwise.flows.monitor"):
+        from foldwise.flows.monitor import monitor_now
+
+        run_id, findings = monitor_now(model, data)
+    if json:
+        print_json({"run_id": run_id, **findings.summary()})
+        return
+    print(f"\n{findings.rows:,} rows. The largest changes:")
+    shown = findings.drift.drop(columns="p_value").head(_COLUMNS_SHOWN).round(3)
+    print_table(list(shown), shown.to_numpy())
+    if findings.performance:
+        print(f"\nOn {findings.labelled_rows:,} labelled rows:")
+        print_table(["metric", "value"], findings.performance.items())
+    print("\n" + ("\n".join(f"Alert: {alert}" for alert in findings.alerts) or "No drift found."))
+    print(f"Run: {run_id}")

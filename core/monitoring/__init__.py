@@ -1,0 +1,1 @@
+"""Drift and lost accuracy in new data, from counts that add up chunk by chunk."""

@@ -1,0 +1,107 @@
+"""Whether a new model deserves to be the champion."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from foldwise.evaluation.evaluate import Evaluation
+from foldwise.evaluation.metrics import Metric, metric_named
+from foldwise.evaluation.study import Split, Study
+from foldwise.predictor import Predictor
+from foldwise.schemas.errors import FoldwiseError
+
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Verdict:
+    promoted: bool
+    reason: str
+    figures: dict[str, float] = field(default_factory=dict)
+
+
+def check_thresholds(split: Split) -> None:
+    """Refuse, before the search, thresholds that no model could be held to."""
+    thresholds = split.recipe.promotion.thresholds
+    if thresholds and not len(split.test):
+        raise FoldwiseError("promotion.thresholds need test rows. Set split.test above 0.")
+    for name in thresholds:
+        metric_named(name, split.target)
+
+
+def qualification(study: Study, evaluation: Evaluation) -> Verdict:
+    """The model against the baseline and the recipe's thresholds."""
+    split, metric = study.split, study.split.metric
+    if not split.recipe.promotion.automatic:
+        return Verdict(False, "The recipe leaves promotion to `foldwise promote`.")
+    if evaluation.test:
+        own, baseline = evaluation.test[metric.name], evaluation.baseline[metric.name]
+    else:
+        baselines = (e.mean for e in study.selection.leaders if e.model == "baseline")
+        own, baseline = study.selection.best.mean, next(baselines)
+    versus = f"{metric.name} {own:.4g} against {baseline:.4g}"
+    if not _gain(metric, own, baseline) > 0:
+        return Verdict(False, f"It does not beat the baseline: {versus}.")
+    for name, limit in split.recipe.promotion.thresholds.items():
+        required = metric_named(name, split.target)
+        value = evaluation.test.get(required.name, np.nan)
+        if not _gain(required, value, limit) >= 0:
+            return Verdict(False, f"Its test {name} of {value:.4g} misses the threshold {limit:g}.")
+    return Verdict(True, f"It beats the baseline ({versus}), and there was no champion.")
+
+
+def contest(study: Study, champion: Predictor, raw: pd.DataFrame) -> Verdict:
+    """The model against the champion, on the rows of `raw` that neither was trained on."""
+    challenger, metric = study.predictor, study.split.metric
+    if _task(champion) != _task(challenger):
+        return Verdict(False, "The champion predicts another target, so they cannot be compared.")
+    try:
+        fresh = ~(challenger.trained_on(raw) | champion.trained_on(raw))
+        own, rival = _shared_rows(raw, fresh, challenger, champion)
+    except FoldwiseError as error:
+        return Verdict(False, f"The champion cannot score this data. {error}")
+    rows, needed = len(own[0]), study.split.recipe.promotion.min_rows
+    if rows < needed:
+        reason = f"Only {rows} rows are new to both it and the champion; {needed} are needed."
+        return Verdict(False, reason, {"promotion_rows": rows})
+    y, prediction, weight = own
+    scores = [metric.score(y, p, weight) for p in (prediction, rival)]
+    promoted = bool(_gain(metric, *scores) >= -_ROUNDING * abs(scores[1]))
+    return Verdict(
+        promoted,
+        f"It is {'no worse' if promoted else 'worse'} than the champion on {rows} rows new to "
+        f"both: {metric.name} {scores[0]:.4g} against {scores[1]:.4g}.",
+        {
+            "promotion_rows": rows,
+            "promotion_challenger": scores[0],
+            "promotion_champion": scores[1],
+        },
+    )
+
+
+def _shared_rows(
+    raw: pd.DataFrame, fresh: np.ndarray, challenger: Predictor, champion: Predictor
+) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray | None], np.ndarray]:
+    """The challenger's y, prediction and weight, and the champion's prediction, row for row."""
+    # Lagged columns are built from the rows before, so a series is scored whole.
+    if challenger.history is None and champion.history is None:
+        raw, fresh = raw[fresh], fresh[fresh]
+    own_rows, y, prediction, weight = challenger.labelled(raw)
+    rival_rows, _, rival, _ = champion.labelled(raw)
+    shared = fresh & own_rows & rival_rows
+    kept = shared[own_rows]
+    rival = rival[shared[rival_rows]]
+    if challenger.target.n_classes:
+        named = pd.DataFrame(rival, columns=[str(c) for c in champion.target.classes])
+        classes = [str(c) for c in challenger.target.classes]
+        rival = named.reindex(columns=classes, fill_value=0.0).to_numpy()
+    return (y[kept], prediction[kept], None if weight is None else weight[kept]), rival
+
+
+def _task(predictor: Predictor) -> tuple[str, bool]:
+    return predictor.target.column, bool(predictor.target.n_classes)
+
+
+def _gain(metric: Metric, value: float, other: float) -> float:
+    return value - other if metric.greater_is_better else other - value

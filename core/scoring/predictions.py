@@ -1,0 +1,41 @@
+"""A batch's rows with their predictions beside them."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import pandas as pd
+
+from foldwise.predictor import Predictor
+from foldwise.scoring.batches import Batch
+
+
+class Predictions:
+    """The output's chunks, counted as they pass."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self.rows = 0
+        self.problems = 0
+        self.unseen_levels: Counter[str] = Counter()
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        for chunk, (answers, unseen) in self._batch.map(_answer):
+            self.unseen_levels.update(unseen)
+            self.rows += len(answers)
+            self.problems += int(answers["problem"].notna().sum())
+            given = _without_clashes(chunk.frame, answers.columns)
+            yield pd.concat([given, answers.set_axis(given.index)], axis=1)
+
+
+def _answer(predictor: Predictor, raw: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
+    return predictor.predict(raw), predictor.unseen_levels(raw)
+
+
+def _without_clashes(given: pd.DataFrame, taken: pd.Index) -> pd.DataFrame:
+    """An input column named like an answer is kept, as `input_<name>`."""
+    for name in given.columns.intersection(taken):
+        free = f"input_{name}"
+        while free in given:
+            free = f"input_{free}"
+        given = given.rename(columns={name: free})
+    return given

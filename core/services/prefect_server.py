@@ -1,0 +1,50 @@
+"""Prefect's server on this folder's database.
+
+Every use of Prefect's private parts is in this file, and is the reason its version is capped.
+"""
+
+import asyncio
+from importlib.metadata import version
+
+from prefect.server.api.server import create_app as create_prefect_app
+from prefect.server.database import provide_database_interface
+from prefect.server.utilities.messaging.memory import Topic
+from prefect.settings import get_current_settings
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from foldwise.tracking.workspace import creating, state_folder
+
+NEEDS_PASSWORD_GUARD = False  # Prefect has its own login page
+
+
+def create_app() -> ASGIApp:
+    _migrate()
+    # A server without a UI serves one command, and so runs no scheduler either.
+    app = create_prefect_app(ephemeral=not get_current_settings().server.ui.enabled, final=True)
+
+    async def app_that_loses_no_event(scope: Scope, receive: Receive, send: Send) -> None:
+        async def receive_when_idle() -> Message:
+            message = await receive()
+            if message["type"] == "lifespan.shutdown":
+                await _events_handled()
+            return message
+
+        await app(scope, receive_when_idle, send)
+
+    return app_that_loses_no_event
+
+
+def _migrate() -> None:
+    """Loading the migrations takes long, so they run only when Prefect's version has changed."""
+    home = state_folder("prefect")
+    stamp, current = home / "version", version("prefect")
+    with creating(home / "prefect.db") as fresh:
+        if fresh or not stamp.exists() or stamp.read_text() != current:
+            asyncio.run(provide_database_interface().create_db())
+            stamp.write_text(current)
+
+
+async def _events_handled() -> None:
+    """Task runs reach the database through queues in memory, which Prefect drops on shutdown."""
+    while any(not each._queue.empty() for each in Topic.by_name("events")._subscriptions):
+        await asyncio.sleep(0.01)

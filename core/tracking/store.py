@@ -1,0 +1,96 @@
+"""Opening the MLflow store: the team's if one is named, else the one in this folder."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import quote
+
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+from mlflow.utils.file_utils import local_file_uri_to_path
+from mlflow.utils.uri import is_local_uri
+from sqlalchemy import make_url
+from sqlalchemy.exc import SQLAlchemyError
+
+from foldwise.schemas.errors import FoldwiseError
+from foldwise.tracking.addresses import without_credentials
+from foldwise.tracking.workspace import creating, store_folder
+
+FORMAT = 1
+
+# MLflow records absolute locations; these are the columns that hold them.
+_LOCATIONS = {
+    "experiments": "artifact_location",
+    "runs": "artifact_uri",
+    "logged_models": "artifact_location",
+    "model_versions": "storage_location",
+}
+
+
+def tracking_uri() -> str:
+    database = quote(str(store_folder() / "mlflow.db"))
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{database}"
+
+
+def open_store() -> MlflowClient:
+    """A client of a store that is ready for use, wherever its folder has been moved."""
+    uri = tracking_uri()
+    if not _is_local(uri):
+        return _connect(uri)
+    database = store_folder() / "mlflow.db"
+    with creating(database):
+        client = _connect(uri)
+        relocate(database, store_folder())
+    return client
+
+
+def artifact_root() -> Path | None:
+    """Where new experiments keep their files; None if a server decides."""
+    return None if tracking_uri().startswith("http") else store_folder()
+
+
+def local_folder(location: str) -> Path | None:
+    return Path(local_file_uri_to_path(location)) if is_local_uri(location) else None
+
+
+def relocate(database: Path, folder: Path) -> None:
+    """Check the store's format, and point its locations at `folder` if they are elsewhere."""
+    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        connection.execute("create table if not exists foldwise_store (format integer, root text)")
+        stored = connection.execute("select format, root from foldwise_store").fetchone()
+        root = folder.as_uri()
+        if stored is None:
+            connection.execute("insert into foldwise_store values (?, ?)", (FORMAT, root))
+        elif stored[0] > FORMAT:
+            raise FoldwiseError(
+                f"{database} has format {stored[0]}, and this foldwise reads up to {FORMAT}. "
+                "Upgrade foldwise."
+            )
+        elif stored[1] != root:
+            for table, column in _LOCATIONS.items():
+                connection.execute(
+                    f"update {table} set {column} = :new || substr({column}, length(:old) + 1) "
+                    f"where instr({column}, :old) = 1",
+                    {"old": f"{stored[1]}/", "new": f"{root}/"},
+                )
+            connection.execute("update foldwise_store set root = ?", (root,))
+
+
+def _is_local(uri: str) -> bool:
+    if not uri.startswith("sqlite:"):
+        return False
+    return Path(make_url(uri).database or "").resolve() == (store_folder() / "mlflow.db").resolve()
+
+
+def _connect(uri: str) -> MlflowClient:
+    # MLflow's own limits keep retrying an absent server for minutes.
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
+    try:
+        client = MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
+        client.get_experiment_by_name("Default")
+    except (MlflowException, SQLAlchemyError) as error:
+        shown = without_credentials(uri)
+        reason = str(error).replace(uri, shown).splitlines()[0][:300]
+        raise FoldwiseError(f"Cannot open the MLflow store at {shown}: {reason}") from None
+    return client

@@ -1,0 +1,31 @@
+"""Reading, joining and checking the data."""
+
+import pandas as pd
+
+from foldwise import sources
+from foldwise.schemas.recipe import Recipe
+from foldwise.schemas.sources import SourceSpec
+from foldwise.tasks import artifacts
+from foldwise.tasks.secrets import read_secret
+from foldwise.tasks.stage import log, stage
+
+
+@stage(done=5, task_run_name="ingest {name}")
+def ingest(
+    name: str, spec: SourceSpec, recipe: Recipe, frame: pd.DataFrame | None = None
+) -> sources.Source:
+    source = sources.ingest(name, spec, recipe, frame=frame, secret=read_secret)
+    log.info("Read %s: %s rows, %d columns", name, f"{len(source.frame):,}", source.frame.shape[1])
+    return source
+
+
+@stage(done=8)
+def combine(read: dict[str, sources.Source], recipe: Recipe) -> sources.Table:
+    return sources.combine(read, recipe)
+
+
+@stage(done=12)
+def validate(table: sources.Table, recipe: Recipe) -> sources.Dataset:
+    dataset = sources.validate(table, recipe)
+    artifacts.publish_validation(dataset, recipe.name)
+    return dataset

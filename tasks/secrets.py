@@ -1,0 +1,14 @@
+"""Secrets that a recipe names by their Prefect block."""
+
+from foldwise.schemas.errors import FoldwiseError
+
+
+def read_secret(block_name: str) -> str:
+    from prefect.blocks.system import Secret
+
+    try:
+        return str(Secret.load(block_name, _sync=True).get())
+    except ValueError as error:
+        raise FoldwiseError(
+            f"Prefect has no Secret block '{block_name}'. Create it under Blocks in its UI."
+        ) from error
