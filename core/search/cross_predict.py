@@ -1,5 +1,6 @@
 """Held-out predictions of a recipe's candidates."""
 
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from foldwise.search.engine import Candidate, Group, Task, group_candidates, pla
 from foldwise.search.executor import Executor
 from foldwise.search.fitted import Chain
 from foldwise.search.held_out import FoldResult, Predict, RecipeFolds
+from foldwise.search.leave_one_out import closed_form, may_have_closed_form
 from foldwise.search.prepared import Folds
 
 # Calls with the same executor, rows and folds share prepared folds, and send the table once.
@@ -23,7 +25,10 @@ _LAST_FOLDS: WeakKeyDictionary[Executor, RecipeFolds] = WeakKeyDictionary()
 
 @dataclass
 class Outcome:
-    """One candidate over all folds. The lists are empty if it failed or was skipped."""
+    """One candidate over all folds. The lists are empty if it failed or was skipped.
+
+    Leave-one-out in closed form has a single entry in `train`, from its fit on all rows.
+    """
 
     held_out: list[np.ndarray] = field(default_factory=list)
     train: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
@@ -53,7 +58,9 @@ def cross_predict(
     """
     data = _folds_for(executor, rows, folds)
     predict = Predict(n_classes, frozenset(keep_models))
-    outcomes: dict[int, Outcome] = {}
+    in_time = deadline is None or time.time() < deadline
+    unkept = {i: c for i, c in enumerate(candidates) if in_time and i not in predict.keep_models}
+    outcomes = dict(_closed_forms(unkept, data, n_classes, executor))
     searched = {i: _on_one_thread(c) for i, c in enumerate(candidates) if i not in outcomes}
     groups = group_candidates(searched, data)
     every = range(len(folds))
@@ -81,6 +88,20 @@ def _folds_for(executor: Executor, rows: Rows, folds: Folds) -> RecipeFolds:
     if last is None or last.rows is not rows or last.folds is not folds:
         last = _LAST_FOLDS[executor] = RecipeFolds(rows, folds)
     return last
+
+
+def _closed_forms(
+    candidates: dict[int, Candidate], data: RecipeFolds, n_classes: int, executor: Executor
+) -> Iterator[tuple[int, Outcome]]:
+    tried = {i: c for i, c in candidates.items() if may_have_closed_form(c, data, n_classes)}
+    results = executor.map(closed_form, data, tried.values()) if tried else ()
+    for position, result in zip(tried, results, strict=True):
+        if result:
+            by_fold = list(result.held_out[:, None])
+            yield (
+                position,
+                Outcome(by_fold, [result.train], warnings=result.warnings, seconds=result.seconds),
+            )
 
 
 def _on_one_thread(candidate: Candidate) -> Candidate:
@@ -123,7 +144,7 @@ def _outcome(by_fold: dict[int, FoldResult]) -> Outcome:
     if outcome.error is None:
         outcome.held_out = [result.held_out for result in results]
         outcome.train = [result.train for result in results]
-        outcome.models = [result.model for result in results if result.model]
+        outcome.models = [result.model() for result in results if result.model]
     return outcome
 
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foldwise.search.executor import Executor
-from foldwise.search.fingerprint import fingerprint
 from foldwise.search.paths import path_for
 from foldwise.search.prepared import Prefix, Prepared, PreparedFolds
 
@@ -56,7 +55,7 @@ def group_candidates(candidates: dict[int, Candidate], data: PreparedFolds) -> l
     for position, candidate in candidates.items():
         prefix = tuple(numbers[id(step)] for step in candidate.steps)
         path = path_for(candidate.estimator)
-        shared = fingerprint(candidate.estimator, ignore=path.varies) if path else position
+        shared = path.key(candidate.estimator) if path else position
         members[prefix, shared].append(position)
     forks = _forks({prefix for prefix, _ in members})
     groups = [

@@ -91,14 +91,12 @@ class GridSearchCV(model_selection.GridSearchCV):
         self, evaluate: FitAndScore, data: SearchFolds, groups: list[Group], settings: list[Params]
     ) -> results.Table:
         n_folds, count = len(data.folds), len(settings)
-        if not n_folds * count:
+        if not (fits := n_folds * count):
             raise ValueError(
                 "No fits were performed. Was the CV iterator empty? Were there no candidates?"
             )
         if self.verbose:
-            print(
-                f"Fitting {n_folds} folds for each of {count} candidates, totalling {n_folds * count} fits"
-            )
+            print(f"Fitting {n_folds} folds for each of {count} candidates, totalling {fits} fits")
         executor = Joblib(self.n_jobs, self.pre_dispatch)
         trials: dict[tuple[int, int], Trial] = {}
         for fold, finished in run(evaluate, data, plan(groups, range(n_folds), executor), executor):
@@ -137,7 +135,7 @@ class GridSearchCV(model_selection.GridSearchCV):
         if self.refit is not False and not callable(self.refit) and self.refit not in metrics:
             raise ValueError(
                 "For multi-metric scoring, the parameter refit must be set to a scorer key or a "
-                f"callable, or else to False. {self.refit!r} was passed."
+                f"callable to refit the best, or else to False. {self.refit!r} was passed."
             )
 
     def _best(self) -> int:

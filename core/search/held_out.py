@@ -1,9 +1,9 @@
 """What a worker does for a recipe: fit a group on a fold and predict the rows left out."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import joblib
@@ -24,7 +24,7 @@ from foldwise.search.paths import Fits
 from foldwise.search.prepared import Folds, Prepared, PreparedFolds
 from foldwise.search.recording import recorded_warnings, summary
 
-TRAINING_SAMPLE = 2_000
+TRAINING_SAMPLE = 500
 
 
 @dataclass
@@ -33,7 +33,8 @@ class FoldResult:
 
     held_out: Any = None
     train: Any = None
-    model: Chain | None = None
+    # Made on arrival, so that the fit which a group shares travels only once.
+    model: Callable[[], Chain] | None = None
     error: str | None = None
     warnings: list[str] = field(default_factory=list)
     seconds: float = 0.0
@@ -71,25 +72,22 @@ class Predict:
     keep_models: frozenset[int]
 
     def __call__(self, data: RecipeFolds, fold: int, group: Group) -> list[FoldResult]:
-        start = time.perf_counter()
+        start, members = time.perf_counter(), range(len(group.positions))
         with recorded_warnings() as raised:
             try:
-                by_member = dict(self._results(data, fold, group))
+                results = dict(self._results(data, fold, group, raised))
             except Exception as error:  # a step may raise anything; other groups go on
-                by_member = {
-                    i: FoldResult(error=summary(error)) for i in range(len(group.positions))
-                }
-        results = [by_member[member] for member in range(len(group.positions))]
-        for result in results:
-            result.warnings += raised
-            result.seconds = (time.perf_counter() - start) / len(results)
-        return results
+                results = {member: FoldResult(error=summary(error)) for member in members}
+        for result in results.values():
+            result.seconds = (time.perf_counter() - start) / len(members)
+        return [results[member] for member in members]
 
     def _results(
-        self, data: RecipeFolds, fold: int, group: Group
+        self, data: RecipeFolds, fold: int, group: Group, raised: list[str]
     ) -> Iterator[tuple[int, FoldResult]]:
         prepared = group.prepare(data, fold)
-        prepared.view(0)
+        prepared.view(0)  # a step that cannot transform fails here, before any estimator is fitted
+        from_steps = len(raised)
         for members, fits, _ in fit_estimators(group.estimators, prepared.train, self.n_classes):
             keep = [group.positions[member] in self.keep_models for member in members]
             try:
@@ -98,7 +96,12 @@ class Predict:
                 results = list(self._predicted(data, fold, prepared, fits, keep))
             except Exception as error:  # so may an estimator; other candidates go on
                 results = [FoldResult(error=summary(error)) for _ in members]
-            yield from zip(members, results, strict=True)
+            # A path has said which of its members did not converge.
+            named = ("ConvergenceWarning",) if any(r.warnings for r in results) else ()
+            for member, result in zip(members, results, strict=True):
+                result.warnings += [text for text in raised if not text.startswith(named)]
+                yield member, result
+            del raised[from_steps:]
 
     def _predicted(
         self, data: RecipeFolds, fold: int, prepared: Prepared, fits: Fits, keep: list[bool]
@@ -115,11 +118,12 @@ class Predict:
             if not np.isfinite(values).all():
                 yield FoldResult(error="Some predictions are not finite.")
                 continue
-            yield FoldResult(
-                held_out=values[: len(held_out)],
-                train=(sample, values[len(held_out) :]),
-                model=Chain(prepared.steps, fits.model(i), self.n_classes, back[i])
-                if keep[i]
-                else None,
-                warnings=[summary(warning) for warning in fits.warnings(i)],
-            )
+            result = FoldResult(values[: len(held_out)], (sample, values[len(held_out) :]))
+            result.warnings = [summary(warning) for warning in fits.warnings(i)]
+            if keep[i]:
+                result.model = partial(_chain, prepared.steps, fits, i, self.n_classes, back[i])
+            yield result
+
+
+def _chain(steps: tuple[Any, ...], fits: Fits, position: int, n_classes: int, back: Any) -> Chain:
+    return Chain(steps, fits.model(position), n_classes, back)

@@ -29,8 +29,7 @@ class LeastSquares(RegressorMixin, BaseEstimator):
             self, X, y, accept_sparse="csr", dtype=(np.float64, np.float32), y_numeric=True
         )
         weight = checked_weights(sample_weight, len(y))
-        mean, deviation = column_moments(X, weight)
-        scale = np.divide(1, deviation, out=np.zeros_like(mean), where=deviation > 0)
+        mean, scale = _standardisation(X, weight)
         y_mean = np.average(y.astype(float), weights=weight)
         self.coef_ = scale * _solve(X, y - y_mean, weight, mean, scale)
         self.intercept_ = float(y_mean - mean @ self.coef_)
@@ -45,6 +44,24 @@ class LeastSquares(RegressorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def leverages(X: Any, weight: np.ndarray | None) -> np.ndarray:
+    """The diagonal of the hat matrix, intercept included."""
+    mean, scale = _standardisation(X, weight)
+    triangle = _triangle(block * scale for _, block in centred_blocks(X, weight, mean))
+    _, lengths, directions = np.linalg.svd(triangle, full_matrices=False)
+    kept = lengths > _rank_tolerance(mean, scale) * lengths[0]
+    whitening = scale[:, None] * directions[kept].T / lengths[kept]
+    blocks = centred_blocks(X, weight, mean)
+    of_slopes = np.concatenate([np.square(block @ whitening).sum(axis=1) for _, block in blocks])
+    return of_slopes + (1 / X.shape[0] if weight is None else weight / weight.sum())
+
+
+def _standardisation(X: Any, weight: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """What to subtract and multiply by; a constant column is multiplied by zero."""
+    mean, deviation = column_moments(X, weight)
+    return mean, np.divide(1, deviation, out=np.zeros_like(mean), where=deviation > 0)
 
 
 def _solve(
@@ -67,10 +84,10 @@ def _solve(
         for rows, block in centred_blocks(X, weight, mean)
     )
     system = _triangle(blocks) if n > p else np.vstack(list(blocks))
-    return linalg.lstsq(system[:, :-1], system[:, -1], cond=rank_tolerance(mean, scale))[0]
+    return linalg.lstsq(system[:, :-1], system[:, -1], cond=_rank_tolerance(mean, scale))[0]
 
 
-def rank_tolerance(mean: np.ndarray, scale: np.ndarray) -> float:
+def _rank_tolerance(mean: np.ndarray, scale: np.ndarray) -> float:
     """The share of the largest singular value below which a direction is only rounding.
 
     A column far from zero was rounded at the size of its mean, not of its spread.

@@ -19,7 +19,11 @@ _MOST_CONJUGATE_STEPS = 250
 class Solution(NamedTuple):
     point: np.ndarray
     converged: bool
-    iterations: int
+    values: list[float]  # at the start of each iteration
+
+    @property
+    def iterations(self) -> int:
+        return len(self.values)
 
 
 def minimise(
@@ -32,14 +36,16 @@ def minimise(
     """
     point = np.asarray(start, dtype=float)
     value, derivatives = objective(point)
-    for iteration in range(1, max_iter + 1):
+    values: list[float] = []
+    for _ in range(max_iter):
+        values.append(float(value))
         gradient, hessian = derivatives()
         solve = _by_cholesky if isinstance(hessian, np.ndarray) else _by_conjugate_gradients
         step = solve(hessian, -gradient)
         slope = gradient @ step
         # The second bound is a gain too small to be seen in the value.
         if -slope <= max(tol**2, 1e-14 * abs(value)):
-            return Solution(point + step, True, iteration)
+            return Solution(point + step, True, values)
         for _ in range(_MOST_HALVINGS):
             with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
                 trial, derivatives = objective(point + step)
@@ -47,9 +53,9 @@ def minimise(
                 break
             step, slope = step / 2, slope / 2
         else:
-            return Solution(point, False, iteration)
+            return Solution(point, False, values)
         point, value = point + step, trial
-    return Solution(point, False, max_iter)
+    return Solution(point, False, values)
 
 
 def _by_cholesky(hessian: np.ndarray, right: np.ndarray) -> np.ndarray:

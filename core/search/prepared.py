@@ -74,7 +74,7 @@ class Prepared:
 class PreparedFolds:
     """Hands out prepared folds, to any number of threads.
 
-    It keeps the `lanes` folds used last, and older ones while all fit in `budget` bytes.
+    It keeps each thread's fold, the `lanes` used last, and older ones up to `budget` bytes.
     Subclasses say how a fold is cut and how a step is fitted.
     """
 
@@ -84,6 +84,7 @@ class PreparedFolds:
         self.lanes = 1
         self._numbers: dict[Hashable, int] = {}
         self._guard = threading.Lock()
+        self._in_use = threading.local()
         self._locks: dict[int, threading.Lock] = {}
         self._alive: WeakValueDictionary[tuple[int, Prefix], Prepared] = WeakValueDictionary()
         self._kept: OrderedDict[tuple[int, Prefix], tuple[Prepared, int]] = OrderedDict()
@@ -121,9 +122,11 @@ class PreparedFolds:
                 node = self._extend(node, steps[depth], is_fork=depth in forks)
                 self._alive[fold, prefix[: depth + 1]] = node
             self._keep((fold, prefix), node)
+            self._in_use.node = node
             return node
 
     def trim(self, spared: int = 0) -> None:
+        self._in_use.node = None
         with self._guard:
             held = sum(size for _, size in self._kept.values())
             while len(self._kept) > spared and held >= self.budget:

@@ -4,10 +4,13 @@ import sys
 from functools import cache
 from importlib.metadata import version
 
-_LIBRARIES = ("foldwise", "lightgbm", "numpy", "pandas", "scikit-learn", "scipy")
+_LIBRARIES = ("python", "foldwise", "lightgbm", "numpy", "pandas", "scikit-learn", "scipy")
+
+
+def version_of(library: str) -> str:
+    return "{}.{}".format(*sys.version_info) if library == "python" else version(library)
 
 
 @cache
 def versions() -> dict[str, str]:
-    python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    return {"python": python} | {name: version(name) for name in _LIBRARIES}
+    return {library: version_of(library) for library in _LIBRARIES}

@@ -1,6 +1,6 @@
 """What a path is: one fit that stands for several settings of an estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
+from foldwise.search.fingerprint import fingerprint
 from foldwise.search.matrices import as_matrix, column_moments
 from foldwise.search.prepared import private_copy
 
@@ -78,6 +79,10 @@ class Path:
     def accepts(self, estimator: Any) -> bool:
         """Whether the path gives the same answer under these parameters."""
         return True
+
+    def key(self, estimator: Any) -> Hashable:
+        """Equal for estimators that can be fitted together."""
+        return fingerprint(estimator, ignore=self.varies)
 
     def suits(self, estimator: Any, problem: Problem) -> bool:
         """Whether it also does on this data."""

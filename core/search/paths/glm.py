@@ -124,11 +124,13 @@ def _follow(
             likelihood, point, tol=tolerance or estimator.tol, max_iter=estimator.max_iter
         )
         point = likelihood.point if solutions[at].converged else solutions[at].point
-    points, converged, iterations = zip(*(solutions[at] for at in sorted(solutions)), strict=True)
+    points, converged, losses = zip(*(solutions[at] for at in sorted(solutions)), strict=True)
     values = np.reshape(points, (-1, *likelihood.shape))
     if family is multinomial:  # a shift common to all classes changes nothing
         values -= values.mean(axis=1, keepdims=True)
-    return Coefficients(back(values[:, :, :-1]), values[:, :, -1], iterations, converged)
+    return Coefficients(
+        back(values[:, :, :-1]), values[:, :, -1], list(map(len, losses)), converged
+    )
 
 
 def _fewer_columns(X: Any) -> tuple[Any, Callable[[np.ndarray], np.ndarray]]:

@@ -23,6 +23,30 @@ _LINKS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
+class _FirstTrees(Booster):
+    """A view of a booster's first rounds. Only when pickled is it cut, into an ordinary booster."""
+
+    def __init__(self, whole: Booster, size: int) -> None:
+        vars(self).update(vars(whole))
+        self._whole = whole
+        self.best_iteration = min(size, whole.current_iteration())  # predictions stop here
+
+    def __del__(self) -> None:
+        """The trees belong to the whole booster."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Booster, (None, None, None, self.model_to_string())
+
+    def __deepcopy__(self, memo: Any) -> Booster:
+        return Booster(model_str=self.model_to_string())
+
+    def current_iteration(self) -> int:
+        return self.best_iteration
+
+    def num_trees(self) -> int:
+        return self.best_iteration * self.num_model_per_iteration()
+
+
 class LightGBMPath(SizePath):
     varies = ("n_estimators",)
 
@@ -35,7 +59,7 @@ class LightGBMPath(SizePath):
         )
 
     def shorten(self, model: Any, size: int) -> None:
-        model._Booster = Booster(model_str=model.booster_.model_to_string(num_iteration=size))
+        model._Booster = _FirstTrees(model.booster_, size)
         model._other_params = model._other_params | {"n_estimators": size}
 
     def staged(self, model: Any, method: str, X: Any, sizes: list[int]) -> Iterator[np.ndarray]:

@@ -1,0 +1,173 @@
+"""The executor for a Dask cluster. Dask does the scheduling, and repeats the work of lost workers."""
+
+import logging
+import threading
+import time
+import warnings
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+from uuid import uuid4
+
+from threadpoolctl import threadpool_limits
+
+from foldwise.schemas.errors import FoldwiseError, import_extra
+from foldwise.search.executor import Executor, T, Work
+from foldwise.search.versions import version_of, versions
+
+distributed = import_extra("distributed", "dask")
+dumps, loads = distributed.protocol.pickle.dumps, distributed.protocol.pickle.loads
+
+SECONDS_TO_CONNECT = 10
+SECONDS_WITHOUT_WORKERS = 60
+_PIECE_BYTES = 2**28  # one message holds at most 2 GB
+_unpacking = threading.Lock()
+
+
+@contextmanager
+def connect(address: str) -> Iterator["Cluster"]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # versions are checked below
+            client = distributed.Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise FoldwiseError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, correct "
+            "compute.dask, or leave it out to run on this machine."
+        ) from error
+    with client:
+        yield Cluster(client, address)
+
+
+class Cluster(Executor):
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+        self._await_workers()
+        self._check_versions()
+        self.workers = sum(client.nthreads().values())
+        self._shared: Any = None
+        self._pieces: list[str] = []
+        client.register_plugin(_Sweeper(client.id))
+        logging.getLogger("foldwise").info("Using %d threads on the Dask cluster", self.workers)
+
+    def finished(
+        self, function: Work[T], shared: Any, tasks: Iterable[Any]
+    ) -> Iterator[tuple[int, T]]:
+        waiting = enumerate(tasks)
+        running: dict[Any, int] = {}
+        with self._explained():
+            self._send(shared)
+            while True:
+                # One task in hand for each thread hides the round trip.
+                for position, task in islice(waiting, 2 * self.workers - len(running)):
+                    call = versions(), self._pieces, dumps((function, task))
+                    running[self._client.submit(_run, *call, key=f"foldwise-{uuid4()}")] = position
+                if not running:
+                    return
+                for future in self._some_done(list(running)):
+                    yield running.pop(future), loads(future.result())
+
+    def _send(self, shared: Any) -> None:
+        """As plugins, which each worker gets once, even one that joins late or is restarted."""
+        if self._pieces and shared is self._shared:
+            return
+        for name in self._pieces:
+            self._client.unregister_worker_plugin(name)
+        packed, start = dumps(shared), f"{self._client.id}-{uuid4()}"
+        self._shared, self._pieces = shared, []
+        for at in range(0, len(packed), _PIECE_BYTES):
+            self._pieces.append(f"{start}-{at}")
+            self._client.register_plugin(_Piece(packed[at : at + _PIECE_BYTES]), self._pieces[-1])
+
+    def _some_done(self, futures: list[Any]) -> set[Any]:
+        while True:
+            try:
+                return distributed.wait(futures, timeout=5, return_when="FIRST_COMPLETED").done
+            except TimeoutError:
+                self._await_workers()
+
+    def _await_workers(self) -> None:
+        give_up = time.monotonic() + SECONDS_WITHOUT_WORKERS
+        while not self._client.nthreads():
+            if time.monotonic() > give_up:
+                raise FoldwiseError(
+                    f"The Dask scheduler at {self._address} has no workers. "
+                    f"Start some with `dask worker {self._address}`."
+                )
+            time.sleep(0.2)
+
+    def _check_versions(self) -> None:
+        for library, here in (versions() | {"distributed": distributed.__version__}).items():
+            try:
+                found = self._client.run(version_of, library)
+                found["the scheduler"] = self._client.run_on_scheduler(version_of, library)
+            except ImportError as error:
+                raise FoldwiseError(
+                    f"The Dask cluster at {self._address} lacks a package ({error}). "
+                    "Install foldwise[dask] on its scheduler and workers."
+                ) from error
+            for machine, there in found.items():
+                _require_same(library, here, there, machine)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except distributed.KilledWorker as error:
+            raise FoldwiseError(
+                "One task killed several Dask workers, most likely for lack of memory. "
+                "Give each worker more memory or fewer threads."
+            ) from error
+        except (CancelledError, distributed.comm.CommClosedError) as error:
+            raise FoldwiseError(
+                f"The Dask scheduler at {self._address} went away. Start it and run again."
+            ) from error
+
+
+class _Piece(distributed.WorkerPlugin):  # type: ignore[name-defined]
+    def __init__(self, packed: bytes) -> None:
+        self.packed = packed
+
+
+class _Sweeper(distributed.SchedulerPlugin):  # type: ignore[name-defined]
+    """Takes a client's table off the cluster when that client leaves, even if it was killed."""
+
+    def __init__(self, client: str) -> None:
+        self.name = client
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self.name:
+            scheduler.loop.add_callback(self._sweep, scheduler)
+
+    async def _sweep(self, scheduler: Any) -> None:
+        scheduler.remove_plugin(self.name)
+        for name in [name for name in scheduler.worker_plugins if name.startswith(self.name)]:
+            await scheduler.unregister_worker_plugin(None, name)
+
+
+def _run(expected: dict[str, str], pieces: list[str], packed: bytes) -> bytes:
+    worker = distributed.get_worker()
+    for library, here in expected.items():  # this worker may have joined after the first check
+        _require_same(library, here, versions()[library], worker.address)
+    shared = _unpacked([worker.plugins[name] for name in pieces])
+    function, task = loads(packed)
+    threadpool_limits(1)  # left in place: undoing it would undo it for the worker's other tasks
+    return dumps(function(shared, task))
+
+
+def _unpacked(pieces: list[Any]) -> Any:
+    with _unpacking:
+        if pieces[0].packed:
+            pieces[0].shared = loads(b"".join(piece.packed for piece in pieces))
+            for piece in pieces:
+                piece.packed = b""
+        return pieces[0].shared
+
+
+def _require_same(library: str, here: str, there: str, machine: str) -> None:
+    if here != there:
+        raise FoldwiseError(
+            f"{library} is {here} here but {there} on {machine} in the Dask cluster, so results "
+            f"could differ. Install {library} {here} there."
+        )
