@@ -74,6 +74,8 @@ class SourceSpec(Section):
     """Whether 01/02/2024 is the first of February, in every column."""
     missing: Many[Label] = []
     """Codes that mean missing in every column."""
+    keep_blank_rows: bool = False
+    """Whether a line of bare separators is a row of missing values, as it is when scoring."""
     keep_totals: bool = False
     """Keep rows that are the sum of the others."""
     max_expanded_mb: PositiveInt | None = None
@@ -117,16 +119,16 @@ class SourceSpec(Section):
 
     def pointing_at(self, path: str) -> "SourceSpec":
         """A source for new rows at `path`, laid out like this one if it is of the same format."""
-        if path == self.location:
+        if Path(path).absolute() == Path(self.location):
             return self
         if Path(path).suffix.lower() != Path(self.location).suffix.lower():
-            return SourceSpec(path=path)
+            return SourceSpec(path=path, keep_blank_rows=True)
         kept = self.model_dump(include=_LAYOUT_KEYS, exclude_unset=True)
         if self.header is False:
             kept["header"] = False
         if self.ragged == "pad":
             kept["ragged"] = "pad"
-        return SourceSpec(path=path, **kept)
+        return SourceSpec(path=path, keep_blank_rows=True, **kept)
 
 
 class AsOfSpec(Section):
@@ -165,7 +167,14 @@ class JoinSpec(Section):
     def _check_keys(self) -> Self:
         if not self.keys and self.as_of is None:
             raise ValueError("a join needs keys, as_of, or both.")
+        if self.aggregate is not None and self.as_of and self.as_of.tolerance is not None:
+            raise ValueError("aggregate sums up all earlier rows, so as_of takes no tolerance.")
         return self
+
+    @property
+    def source_time(self) -> str | None:
+        """The source's column that puts its rows in order."""
+        return (self.as_of.source_time or self.as_of.time) if self.as_of else self.order_by
 
     @property
     def key_pairs(self) -> dict[str, str]:

@@ -72,7 +72,10 @@ def _recipe_text(recipe: "Recipe", dataset: "Dataset", folder: Path) -> str:
     if settings.get("split") == {"test_source": None}:
         del settings["split"]
     lines = [f"# yaml-language-server: $schema={SCHEMA_FILE}"]
-    lines += [f"name: {_yaml(settings.pop('name'))}   # the MLflow experiment and model", "sources:"]
+    lines += [
+        f"name: {_yaml(settings.pop('name'))}   # the MLflow experiment and model",
+        "sources:",
+    ]
     for name, source in settings.pop("sources").items():
         if Path(source.get("path", "")).is_absolute():
             source["path"] = Path(os.path.relpath(source["path"], folder)).as_posix()
@@ -91,13 +94,23 @@ def _column_lines(dataset: "Dataset", stated: dict[str, Any], target: str) -> li
     summaries = {x.column: x.summary for x in described[:_MOST_COLUMNS]}
     lines = []
     for name in {**summaries, **stated}:
-        remark = f"left out, {dataset.left_out[name]}" if name in dataset.left_out else summaries.get(name, "")
+        remark = (
+            f"left out, {dataset.left_out[name]}"
+            if name in dataset.left_out
+            else summaries.get(name, "")
+        )
         own = {"type": dataset.types[name]} if name in summaries and name in dataset.types else {}
         comment = "".join(sign if sign.isprintable() else " " for sign in remark)
-        lines.append(f"  {_yaml(name)}: {_yaml(own | stated.get(name, {}))}   # {comment}".rstrip("# "))
+        lines.append(
+            f"  {_yaml(name)}: {_yaml(own | stated.get(name, {}))}   # {comment}".rstrip("# ")
+        )
     if more := len(described) - len(summaries):
         lines.append(f"  # {more} more columns are typed as `foldwise inspect` shows")
-    return ["columns:   # add min, max, levels, pattern, required, unique or missing", *lines] if lines else []
+    return (
+        ["columns:   # add min, max, levels, pattern, required, unique or missing", *lines]
+        if lines
+        else []
+    )
 
 
 def _yaml(value: Any) -> str:

@@ -48,7 +48,14 @@ def inspect(
     problems = [line.strip() for line in summary(table, found.breaches).splitlines()]
     if json:
         columns = found.profile.astype(object).where(found.profile.notna(), None).to_dict("records")
-        print_json({"rows": len(table.frame), "notes": found.notes, "columns": columns, "problems": problems})
+        print_json(
+            {
+                "rows": len(table.frame),
+                "notes": found.notes,
+                "columns": columns,
+                "problems": problems,
+            }
+        )
     else:
         _print_overview(table, found, problems)
     raise_together(found.errors)
@@ -58,13 +65,18 @@ def inspect(
 
 def read_table(recipe: "Recipe") -> "Table":
     from foldwise.sources import combine, ingest_all
+    from foldwise.sources.secrets import blocks_named
 
-    def secret(block_name: str) -> str:
-        from foldwise.tasks.secrets import read_secret
+    secrets = {}
+    # Starting Prefect takes seconds, so it is done only for a recipe that needs it.
+    if names := blocks_named(recipe):
+        from foldwise.services.session import session
 
-        return read_secret(block_name)
+        with session("foldwise.tasks.secrets"):
+            from foldwise.tasks.secrets import read_secret
 
-    return combine(ingest_all(recipe, secret), recipe)
+            secrets = {name: read_secret(name) for name in names}
+    return combine(ingest_all(recipe, secrets.__getitem__), recipe)
 
 
 def _print_overview(table: "Table", found: "Overview", problems: list[str]) -> None:
@@ -74,7 +86,13 @@ def _print_overview(table: "Table", found: "Overview", problems: list[str]) -> N
         _print_line(note)
     print()
     lines = [
-        (x.column, x.format, f"{x.missing_share:.1%}", _values(x.levels, x.summary, x.type), x.remark)
+        (
+            x.column,
+            x.format,
+            f"{x.missing_share:.1%}",
+            _values(x.levels, x.summary, x.type),
+            x.remark,
+        )
         for x in found.profile.itertuples()
     ]
     print_table(["column", "type", "missing", "range or top levels", ""], lines)
@@ -97,8 +115,12 @@ def _check_destination(out: Path, recipe: "Recipe") -> None:
         raise FoldwiseError("--out must end in .parquet or .csv.")
     for spec in recipe.sources.values():
         source = Path(spec.location).expanduser().resolve()
-        if spec.location and (out.resolve().match(str(source)) or out.resolve().is_relative_to(source)):
-            raise FoldwiseError(f"--out {out} would be written into a source. Choose another place.")
+        if spec.location and (
+            out.resolve().match(str(source)) or out.resolve().is_relative_to(source)
+        ):
+            raise FoldwiseError(
+                f"--out {out} would be written into a source. Choose another place."
+            )
 
 
 def _write(found: "Overview", out: Path) -> None:

@@ -7,9 +7,10 @@ import pandas as pd
 
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.recipe import Recipe
-from foldwise.schemas.sources import JoinSpec, Summary
+from foldwise.schemas.sources import JoinSpec
 from foldwise.sources.contract import Contract, blanked
 from foldwise.sources.learning import column_spec, learn_columns, raise_together
+from foldwise.sources.matching import Match
 from foldwise.sources.rejections import any_of, listing, policy_for, stop_if_too_many
 from foldwise.sources.source import Source, Table
 
@@ -32,23 +33,24 @@ def sound_values(
     return values, aside, listing(table, breaches)
 
 
-def running_summaries(
-    values: dict[str, Any], join: JoinSpec, keys: np.ndarray, order: np.ndarray
-) -> pd.DataFrame:
-    """For each row in `order`, the summaries of its key's rows up to and including it.
+def summaries(values: dict[str, Any], join: JoinSpec, match: Match) -> dict[str, Any]:
+    """For each main row, the summaries of its key's rows up to and including the matched one."""
+    groups = match.keys.other[match.order]
+    wanted = {"count": (pd.Series(groups), "count")}
+    for name, asked in (join.aggregate or {}).items():
+        cells = pd.Series(values[name][match.order], name=name)
+        wanted |= {f"{name}_{summary}": (cells, summary) for summary in asked}
+    columns = {}
+    for name, (cells, summary) in wanted.items():
+        running = _running(cells, groups, summary, join.source)
+        if summary == "count":
+            columns[name] = np.where(match.keys.blank, np.nan, np.r_[running, 0][match.found])
+        else:
+            columns[name] = running.array.take(match.found, allow_fill=True)
+    return columns
 
-    A plain join then takes a key's last row, and an as-of join the last that is not too late.
-    """
-    groups = keys[order]
-    columns = {"count": pd.Series(groups).groupby(groups).cumcount() + 1}
-    for name, summaries in (join.aggregate or {}).items():
-        cells = pd.Series(values[name][order], name=name)
-        for summary in summaries:
-            columns[f"{name}_{summary}"] = _running(cells, groups, summary, join.source)
-    return pd.DataFrame(columns)
 
-
-def _running(cells: pd.Series, groups: np.ndarray, summary: Summary, source: str) -> pd.Series:
+def _running(cells: pd.Series, groups: np.ndarray, summary: str, source: str) -> pd.Series:
     count = cells.notna().groupby(groups).cumsum()
     if summary == "count":
         return count

@@ -32,7 +32,7 @@ NOT_A_NUMBER = "type: not a number"
 NOT_A_DATE = "type: not a date"
 NOT_A_BOOLEAN = "type: not yes or no"
 _TWOFOLD_NUMBER = "decimal: the mark could be a decimal or a thousands separator"
-_TWOFOLD_DATE = "day_first: the day and the month could be either way round"
+TWOFOLD_DATE = "day_first: the day and the month could be either way round"
 _FRACTION = "percent: looks like a fraction, but the model was trained on percentages"
 # The two readings of 1.234 are a thousandfold apart, so this much slack still tells them apart.
 _SLACK = 10
@@ -141,7 +141,7 @@ class ColumnFormat:
         def parse(mark: str) -> Numbers:
             return parse_numbers(text, mark, self.unit, self.markers, any_sign=True)
 
-        shown = len(text) > FEW_CELLS and (habit().decimal or habit().file_decimal)
+        shown = habit().decimal if len(text) > FEW_CELLS else None
         mark = shown or self.decimal or "."
         found = parse(mark)
         faults = {NOT_A_NUMBER: found.unreadable}
@@ -158,14 +158,18 @@ class ColumnFormat:
     def _choose(self, point: np.ndarray, comma: np.ndarray, habit: Habit) -> np.ndarray:
         """Between two readings: the file's evidence, else the training data's. NaN if neither."""
         readings = {".": point, ",": comma, None: np.full(len(point), np.nan)}
-        if shown := habit.decimal or habit.file_decimal:
+        fits = {".": self._fits(point, _SLACK), ",": self._fits(comma, _SLACK)}
+        if shown := habit.decimal or (habit.file_decimal if habit.stated_decimal else None):
             return readings[shown]
+        if hinted := habit.file_decimal:
+            # Against the stored mark, other columns convince only if the value is plausible.
+            doubtful = ~fits[hinted] & fits[OTHER_MARK[hinted]] & (hinted != self.decimal)
+            return np.where(doubtful, np.nan, readings[hinted])
         if self.decimal and habit.usual_decimal and habit.usual_decimal == self.usual_decimal:
             return readings[self.decimal]
         clash = self.decimal and habit.usual_decimal and self.decimal != habit.usual_decimal
         likely = readings[None if clash else self.decimal or habit.usual_decimal]
-        fits_point, fits_comma = self._fits(point, _SLACK), self._fits(comma, _SLACK)
-        return np.where(fits_point == fits_comma, likely, np.where(fits_point, point, comma))
+        return np.where(fits["."] == fits[","], likely, np.where(fits["."], point, comma))
 
     def _fits(self, values: np.ndarray, slack: float) -> np.ndarray:
         low, high = self.sizes or (0, np.inf)
@@ -188,11 +192,14 @@ class ColumnFormat:
         def parse(day_first: bool) -> tuple[np.ndarray, np.ndarray]:
             return parse_dates(text, day_first, self.markers, self.date_format)
 
+        if len(text) > FEW_CELLS and (known := self._order(habit())) is not None:
+            values, unreadable = parse(known)
+            return Typed(values, {NOT_A_DATE: unreadable})
         (first, bad_first), (second, bad_second) = parse(True), parse(False)
         twofold = ~(bad_first & bad_second) & (first != second) & (bad_first | ~np.isnat(first))
         order = self._order(habit()) if twofold.any() else True
         if order is None:
-            faults = {NOT_A_DATE: bad_first & bad_second, _TWOFOLD_DATE: twofold}
+            faults = {NOT_A_DATE: bad_first & bad_second, TWOFOLD_DATE: twofold}
             return Typed(np.where(twofold, np.datetime64("NaT"), first), faults)
         return (
             Typed(first, {NOT_A_DATE: bad_first})

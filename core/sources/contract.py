@@ -32,11 +32,18 @@ class Breach(NamedTuple):
 
 
 @dataclass
+class LearnedJoin:
+    """What scoring needs to repeat a join on a main table with other columns and fewer rows."""
+
+    names: dict[str, str] = field(default_factory=dict)  # the name that each column took
+    formats: dict[str, ColumnFormat] = field(default_factory=dict)  # of the main table's times
+
+
+@dataclass
 class Contract:
     columns: dict[str, ColumnFormat]
     rules: list[str] = field(default_factory=list)
-    # The name that each joined source's columns took, which scoring has to repeat.
-    joined: dict[str, dict[str, str]] = field(default_factory=dict)
+    joined: list[LearnedJoin] = field(default_factory=list)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -148,7 +155,8 @@ def match_columns(frame: pd.DataFrame, wanted: Sequence[str]) -> dict[str, Any]:
             ]
             if len(alike) > 1:
                 raise FoldwiseError(f"The data has column '{name}' more than once. Keep one.")
-            found |= {name: own for own in alike}
+            if alike:
+                found[name] = alike[0]
     if absent := [name for name in wanted if name not in found]:
         spare = [own for own in present if own not in found.values()]
         names = ", ".join(f"'{name}'" for name in absent[:10]) + (", ..." if absent[10:] else "")

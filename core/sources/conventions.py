@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.sources.cells.dates import parse_dates
-from foldwise.sources.cells.numbers import OTHER_MARK, Numbers, parse_numbers, read_number
+from foldwise.sources.cells.numbers import OTHER_MARK, Numbers, is_sign, parse_numbers, read_number
 from foldwise.sources.cells.text import as_mask, contains, sample
 from foldwise.sources.column import NOT_A_DATE, NOT_A_NUMBER, ColumnFormat, Typed
 from foldwise.sources.habits import Habit
@@ -28,8 +28,7 @@ class Ambiguous(FoldwiseError):
 
 def learn_numbers(name: str, text: pa.Array, form: ColumnFormat, habit: Habit) -> Typed:
     """Read a training column, and set the decimal mark and unit in `form`."""
-    units = Counter(n.unit for n in map(read_number, sample(text, 16)) if n and n.unit)
-    form.unit = units.most_common(1)[0][0] if units else ""
+    form.unit = _unit(sample(text, 16))
 
     def parse(mark: str) -> Numbers:
         return parse_numbers(text, mark, form.unit, form.markers, any_sign=not form.unit)
@@ -54,6 +53,15 @@ def learn_numbers(name: str, text: pa.Array, form: ColumnFormat, habit: Habit) -
     return _typed(found)
 
 
+def _unit(cells: list[str]) -> str:
+    """The commonest currency or percent sign, or a word that most of the numbers have."""
+    numbers = list(filter(None, map(read_number, cells)))
+    for unit, count in Counter(x.unit for x in numbers if x.unit).most_common(1):
+        if is_sign(unit) or 2 * count > len(numbers):
+            return unit
+    return ""
+
+
 def _learn_mark(
     name: str,
     text: pa.Array,
@@ -73,7 +81,7 @@ def _learn_mark(
     # Semicolons go with decimal commas often enough to confirm one, but not to drop a point.
     usual = habit.usual_decimal if habit.usual_decimal in (".", sign) else None
     form.decimal = form.decimal or usual
-    if _looks_grouped(text, point.values, twofold):
+    if not habit.stated_decimal and _looks_grouped(text, point.values, twofold):
         form.decimal = None if form.decimal == sign else OTHER_MARK[sign]
     if form.decimal is None:
         raise Ambiguous(

@@ -34,6 +34,6 @@ def storable(frame: pd.DataFrame) -> pd.DataFrame:
     frame = frame.copy(deep=False)
     frame.attrs = {}
     for at, dtype in enumerate(frame.dtypes):
-        if dtype == object:
+        if pd.api.types.is_object_dtype(dtype):
             frame.isetitem(at, pd.array(as_text(frame.iloc[:, at]), dtype="str"))
     return frame

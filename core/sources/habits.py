@@ -35,6 +35,7 @@ class Habit(NamedTuple):
     file_decimal: str | None = None  # declared for the source, or agreed by its other columns
     file_day_first: bool | None = None
     usual_decimal: str | None = None  # what goes with the file's delimiter or format
+    stated_decimal: bool = False
 
 
 class Survey:
@@ -55,9 +56,13 @@ class Survey:
     ) -> dict[str, Habit]:
         marks = {name: _majority(votes) for name, votes in self._marks.items()}
         orders = {name: _majority(votes) for name, votes in self._orders.items()}
-        decimal = decimal or agreed(marks.values())
-        day_first = agreed(orders.values()) if day_first is None else day_first
-        return {name: Habit(marks[name], orders[name], decimal, day_first, usual) for name in marks}
+        shared = (
+            decimal or agreed(marks.values()),
+            agreed(orders.values()) if day_first is None else day_first,
+            usual,
+            decimal is not None,
+        )
+        return {name: Habit(marks[name], orders[name], *shared) for name in marks}
 
 
 def _vote(cells: pd.Series, marks: list[str], orders: list[bool]) -> None:

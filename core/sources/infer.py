@@ -67,6 +67,10 @@ def declared_type(spec: ColumnSpec) -> ColumnType | None:
     return "number" if bounds or spec.decimal else None
 
 
+def stated_markers(spec: ColumnSpec) -> frozenset[str]:
+    return frozenset(fold(cell_text(code) or "") for code in spec.missing)
+
+
 def media_type(cells: list[str]) -> ColumnType | None:
     filled = [fold(cell) for cell in cells if fold(cell) not in VALUE_MARKERS]
     for kind in ("image", "audio", "video"):
@@ -81,7 +85,7 @@ def learn_column(
     """With `levels_only`, words are a category however many there are, as a target needs."""
     kind = declared_type(spec)
     codes = tuple(float(code) for code in spec.missing if is_number(code))
-    stated = frozenset(fold(cell_text(code) or "") for code in spec.missing)
+    stated = stated_markers(spec)
     blank = ColumnFormat("number", VALUE_MARKERS | stated, codes, usual_decimal=habit.usual_decimal)
     learned = None
     if kind or not (spec.pattern or _has_own_levels(cells)):
@@ -115,12 +119,15 @@ def _learn_values(
     numeric = 3 * sum(read_number(word) is not None for word in words) >= len(words)
     if kind == "number" or (kind is None and (numeric or _mostly_filled(native))):
         form = replace(blank, decimal=spec.decimal)
-        return _learn_numbers(name, native, text, form, habit, declared=kind is not None)
-    if kind == "date" or 3 * sum(map(is_date, words)) >= len(words):
+        if learned := _learn_numbers(name, native, text, form, habit, declared=kind is not None):
+            return learned
+    # Eight digits are a date only where the recipe says so.
+    dated = 3 * sum(is_date(word) and not word.isdigit() for word in words) >= len(words)
+    if kind == "date" or dated:
         form = replace(blank, type="date", day_first=spec.day_first, date_format=spec.date_format)
         typed, doubt = _attempt(learn_dates, name, as_text(cells), form, habit)
         read, unread = (~np.isnat(typed.values)).sum(), _unreadable(typed).sum()
-        if kind == "date" or read >= 3 * unread:
+        if kind == "date" or read >= max(1, 3 * unread):
             if doubt:
                 raise doubt
             return Learned(form, typed)
@@ -175,6 +182,8 @@ def _holds_numbers(typed: Typed, text: pa.Array, form: ColumnFormat, largest: fl
     values, junk = typed.values, _unreadable(typed)
     if _holds_codes(text, values, largest):
         return False
+    if not largest and np.isnan(values).all():
+        return {fold(cell) for cell in distinct(text)[1]} <= MARKERS | {"na"}
     has_word = bool(form.unit) and not is_sign(form.unit)
     if not junk.any() and not has_word:
         return True
@@ -265,13 +274,17 @@ def _open_type(text: pa.Array) -> ColumnType | None:
     if len(set(cells)) < min(_ENOUGH_ROWS, 0.9 * len(cells)) or not cells:
         return None
     filled = len(text) - text.null_count
-    words = np.mean([len(re.findall(r"[^\W\d]+\S*", cell)) for cell in cells])
-    if words < _SENTENCE_WORDS and len(set(cells)) < 0.9 * len(cells):
+    words = [word for cell in cells for word in re.findall(r"[^\W\d]+\S*", cell.lower())]
+    sentences = len(words) >= _SENTENCE_WORDS * len(cells)
+    if not sentences and len(set(cells)) < 0.9 * len(cells):
         return None
     different = len(text.unique()) - bool(text.null_count)
-    if words >= _SENTENCE_WORDS:
+    if sentences:
         return "text" if different > min(0.2 * filled, 500) else None
-    return "id" if filled >= _ENOUGH_ROWS and different > 0.98 * filled else None
+    if filled < _ENOUGH_ROWS or different <= 0.98 * filled:
+        return None
+    # Titles and product names never repeat either, but their words do.
+    return "text" if len(words) >= 2 * len(cells) and len(set(words)) < len(words) / 2 else "id"
 
 
 def _limits(name: str, form: ColumnFormat, spec: ColumnSpec) -> dict[str, Any]:

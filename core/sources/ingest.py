@@ -1,6 +1,7 @@
 """Reading one source, whole or in chunks. Both give the same cells."""
 
 import hashlib
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -81,7 +82,12 @@ def _named_errors(name: str, spec: SourceSpec) -> Iterator[None]:
             else error
         )
         place = f" ({redact(spec.location)})" if spec.location else ""
-        raise FoldwiseError(f"Source '{name}'{place}: {redact(str(cause))}") from None
+        message = f"Source '{name}'{place}: {redact(str(cause))}"
+        if re.search(rf"\b[Ss]et ({'|'.join(SourceSpec.model_fields)})\b", message):
+            message += (
+                f"\nSettings go with the source in a recipe, or: --set sources.{name}.KEY=VALUE"
+            )
+        raise FoldwiseError(message) from None
 
 
 def _first_pass(opened: Opened, keep: float) -> tuple[Stack, Findings, list[Piece]]:

@@ -1,39 +1,51 @@
 """Matching the key cells of two tables that may spell them differently."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
+from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.recipe import ColumnSpec, Recipe
 from foldwise.sources.cells.dates import is_date
 from foldwise.sources.cells.labels import Levels
-from foldwise.sources.cells.text import (
-    MARKERS,
-    as_text,
-    cell_text,
-    distinct,
-    fold,
-    sample,
-    spread,
-    tidy,
-)
-from foldwise.sources.learning import column_spec, typed_column
+from foldwise.sources.cells.text import MARKERS, as_text, distinct, fold, sample, spread, tidy
+from foldwise.sources.column import TWOFOLD_DATE, ColumnFormat
+from foldwise.sources.habits import Habit, habits_of
+from foldwise.sources.infer import learn_column, stated_markers
+from foldwise.sources.learning import column_spec
+from foldwise.sources.source import Source
 
 
 @dataclass(frozen=True)
 class Side:
+    """One of the two tables of a join."""
+
     frame: pd.DataFrame
-    source: str
+    source: Source
     recipe: Recipe
+    own_names: Mapping[str, str] = field(default_factory=dict)
+    formats: dict[str, ColumnFormat] = field(default_factory=dict)  # filled in training
+
+    def cells(self, column: str) -> pd.Series:
+        return self.frame[self.own_names.get(column, column)]
 
     def spec(self, column: str) -> ColumnSpec:
-        return column_spec(self.recipe, column, self.source)
+        return column_spec(self.recipe, column, self.source.name)
 
     def typed(self, column: str, kind: str | None) -> np.ndarray:
-        return typed_column(self.frame, column, self.spec(column), kind)
+        cells = self.cells(column)
+        habit = habits_of(self.frame).get(cells.name, Habit())
+        if column in self.formats:
+            values, faults = self.formats[column].read(cells, lambda: habit)
+            if np.any(faults.get(TWOFOLD_DATE)):
+                raise FoldwiseError(f"joins: in '{column}', {TWOFOLD_DATE}. Write the year first.")
+            return values
+        spec = self.spec(column).model_copy(update={"type": kind} if kind else {})
+        learned = learn_column(column, cells, spec, habit)
+        self.formats[column] = learned.form
+        return learned.typed.values
 
 
 @dataclass(frozen=True)
@@ -60,7 +72,7 @@ def match_keys(main: Side, other: Side, pairs: Mapping[str, str]) -> Keys:
 
 
 def _holds_dates(side: Side, column: str) -> bool:
-    cells, declared = side.frame[column], side.spec(column).type
+    cells, declared = side.cells(column), side.spec(column).type
     if declared or cells.dtype.kind != "O":
         return declared == "date" or cells.dtype.kind == "M"
     words = [cell for cell in sample(as_text(cells), 20) if fold(cell) not in MARKERS]
@@ -75,22 +87,24 @@ def _match_dates(main: Side, own: str, other: Side, theirs: str) -> Keys:
 
 def _match_labels(main: Side, own: str, other: Side, theirs: str) -> Keys:
     """The source's keys are the levels. Ours are looked up in them, as a scored category is."""
-    codes, cells = distinct(pc.utf8_trim_whitespace(as_text(other.frame[theirs])))
-    markers = _markers(other.spec(theirs))
-    labels = [None if fold(cell) in markers else tidy(cell) for cell in cells]
-    known = {label: at for at, label in enumerate(dict.fromkeys(filter(None, labels)))}
-    levels = Levels(list(known), from_numbers=other.frame[theirs].dtype.kind in "iuf")
-    their_keys = spread([known[label] if label else -1 for label in labels], codes, -1, np.int64)
-
-    codes, cells = distinct(as_text(main.frame[own]))
-    markers = _markers(main.spec(own))
-    blank = [fold(cell) in markers for cell in cells]
-    found = (
-        None if empty else levels.position(cell) for cell, empty in zip(cells, blank, strict=True)
-    )
+    if theirs not in other.source.keys:
+        other.source.keys[theirs] = _key_levels(other, theirs)
+    levels, their_keys = other.source.keys[theirs]
+    codes, labels = _labels(main, own)
+    found = [levels.position(label) if label else None for label in labels]
     our_keys = spread([-1 if at is None else at for at in found], codes, -1, np.int64)
-    return Keys(our_keys, their_keys, spread(blank, codes, True, bool))
+    return Keys(our_keys, their_keys, spread([not label for label in labels], codes, True, bool))
 
 
-def _markers(spec: ColumnSpec) -> frozenset[str]:
-    return MARKERS | {fold(cell_text(code) or "") for code in spec.missing}
+def _key_levels(side: Side, column: str) -> tuple[Levels, np.ndarray]:
+    codes, labels = _labels(side, column)
+    known = {label: at for at, label in enumerate(dict.fromkeys(filter(None, labels)))}
+    levels = Levels(list(known), from_numbers=side.cells(column).dtype.kind in "iuf")
+    return levels, spread([known.get(label, -1) for label in labels], codes, -1, np.int64)
+
+
+def _labels(side: Side, column: str) -> tuple[np.ndarray, list[str]]:
+    """Each cell's position among the distinct keys, and those keys; empty where blank."""
+    codes, cells = distinct(as_text(side.cells(column)))
+    markers = MARKERS | stated_markers(side.spec(column))
+    return codes, ["" if fold(cell) in markers else tidy(cell) for cell in cells]

@@ -13,7 +13,7 @@ _MOST_NOTICES = 10
 
 
 def likely_leaks(X: pd.DataFrame, y: np.ndarray, target: Target) -> list[Notice]:
-    """Each row is predicted from its neighbour along one column, so a fit to noise earns nothing."""
+    """Each row is predicted from its neighbour along a column, so fitting noise earns nothing."""
     if len(X) > _MOST_ROWS:
         rows = np.random.default_rng(0).choice(len(X), _MOST_ROWS, replace=False)
         X, y = X.iloc[rows], y[rows]

@@ -88,9 +88,3 @@ def _own_boolean(value: float, cell: Any) -> Label:
         return cell
     word = fold(cell)
     return bool(value) if word in ("true", "false") else int(word) if word in "01" else tidy(cell)
-
-
-def typed_column(frame: pd.DataFrame, name: str, spec: ColumnSpec, kind: str | None) -> Any:
-    """One column's values, of this type if one is given."""
-    spec = spec.model_copy(update={"type": kind}) if kind else spec
-    return learn_column(name, frame[name], spec, habits_of(frame).get(name, Habit())).typed.values

@@ -4,7 +4,7 @@ from foldwise.schemas.errors import FoldwiseError
 
 MAX_COLUMNS = 50_000
 MAX_CELL_BYTES = 1 << 20
-MAX_LINE_BYTES = 16 << 20
+MAX_LINE_BYTES = 4 << 20
 MAX_NESTING = 32
 MAX_GRID_CELLS = 100_000_000  # for formats that can declare far more cells than they store
 _MAX_EXPANSION = 200

@@ -46,7 +46,9 @@ def overview(table: Table, recipe: Recipe) -> Overview:
     notes += [f"Rows that are {what}: {count:,}." for what, count in counts.items() if count]
     frame = typed_frame(values, table.frame.index)
     return Overview(
-        frame=frame.astype({name: "boolean" for name, x in contract.types.items() if x == "boolean"}),
+        frame=frame.astype(
+            {name: "boolean" for name, x in contract.types.items() if x == "boolean"}
+        ),
         profile=described,
         notes=notes,
         breaches=list(contract.breaches({name: x.typed for name, x in learned.items()})),

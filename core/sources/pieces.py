@@ -65,7 +65,8 @@ class Opened:
 
             frames = read_sql(self.location, spec)
         elif (
-            Path(self.location).is_dir()
+            "://" not in self.location
+            and Path(self.location).is_dir()
             and (table := folder_table(Path(self.location))) is not None
         ):
             frames = iter([table])

@@ -19,15 +19,19 @@ def some(names: Sequence[str]) -> str:
 
 def on_formats(learned: Mapping[str, Learned]) -> Iterator[Notice]:
     forms = {name: column.form for name, column in learned.items()}
-    if names := some([name for name, form in forms.items() if form.decimal == "," and form.has_marks]):
+    if names := some(
+        [name for name, form in forms.items() if form.decimal == "," and form.has_marks]
+    ):
         yield Notice(f"Read with a decimal comma: {names}.", f"Leídas con coma decimal: {names}.")
     if names := some([name for name, form in forms.items() if form.unit == "%"]):
         yield Notice(f"12% is read as 12 in: {names}.", f"12 % se lee como 12 en: {names}.")
     merged = [f"{n} ({' = '.join(x.merged[0][:3])})" for n, x in learned.items() if x.merged]
     if names := some(merged):
         yield Notice(
-            f"Levels that differ only in case were merged: {names}. Declare `levels` to keep them apart.",
-            f"Se unieron niveles que solo difieren en mayúsculas: {names}. Declare `levels` para separarlos.",
+            f"Levels that differ only in case were merged: {names}. "
+            "Declare `levels` to keep them apart.",
+            f"Se unieron niveles que solo difieren en mayúsculas: {names}. "
+            "Declare `levels` para separarlos.",
         )
 
 

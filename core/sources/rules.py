@@ -36,7 +36,10 @@ _OPERATORS: dict[type, Any] = {
     ast.NotEq: operator.ne,
 }
 _CONSTANTS = {"true": True, "false": False}
-_HELP = "Use column names (in backticks if they have spaces), values, + - * / %, comparisons, in, and, or, not, abs()."
+_HELP = (
+    "Use column names (in backticks if they have spaces), values, + - * / %, comparisons, "
+    "in, and, or, not, abs()."
+)
 
 
 class Rule:

@@ -15,7 +15,7 @@ HIDDEN = "***"
 _PLACEHOLDER = re.compile(r"\$\{(secret:)?([\w-]+)\}")
 _SECRET_NAME = r"pass|pwd|secret|token|credential|signature|auth|cookie|key|\bsig\b"
 # The last @ ends the password, which people type with @, / and # unescaped.
-_URL_PASSWORD = re.compile(r"(://[^\s:/@]*:)(?!\d+/[^\s@]*[?=])(\S+)(?=@)")
+_URL_PASSWORD = re.compile(r"(://(?:\$\{[^}\s]*\}|[^\s:/$])*+:)(?!\d{1,5}/)(\S+)(?=@)")
 _URL_TOKEN = re.compile(r"(https?://)([^\s:/@]+)(?=@)")
 _URL_PARAMETER = re.compile(
     rf"([?&;](?:[\w.-]{{0,30}}(?:{_SECRET_NAME})[\w.-]{{0,30}})=)([^&;\s]+)", re.I
@@ -51,6 +51,13 @@ def expand(value: Any, secret: SecretReader | None = None) -> Any:
         for match in pattern.finditer(text):
             _remember(match[2])
     return text
+
+
+def blocks_named(recipe: Recipe) -> set[str]:
+    found = _PLACEHOLDER.findall(
+        " ".join(spec.model_dump_json() for spec in recipe.sources.values())
+    )
+    return {name for is_block, name in found if is_block}
 
 
 def _look_up(name: str, secret: SecretReader | None, is_block: bool) -> str:

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.schemas.notice import Notice
+from foldwise.sources.cells.labels import Levels
+from foldwise.sources.contract import LearnedJoin
 
 REJECTED_COLUMNS = ["source", "row", "column", "value", "rule"]
 
@@ -25,6 +27,8 @@ class Source:
     rows: np.ndarray | None = None  # each row's number in its file, as a spreadsheet shows it
     files: list[tuple[str, int]] = field(default_factory=list)  # stacked files and their sizes
     malformed: pd.DataFrame = field(default_factory=no_rejections)  # never became rows
+    # The index of each key column, which every chunk of a scoring run would otherwise build anew.
+    keys: dict[str, tuple[Levels, np.ndarray]] = field(default_factory=dict, repr=False)
 
     def places(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The source (and file, if there are several) and row number at these positions."""
@@ -71,7 +75,7 @@ class Table:
     joins: list[JoinReport] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     origins: dict[str, Origin] = field(default_factory=dict)
-    joined: dict[str, dict[str, str]] = field(default_factory=dict)
+    joined: list[LearnedJoin] = field(default_factory=list)
     summarised: set[str] = field(default_factory=set)  # columns that only their summaries replace
     rejected: pd.DataFrame = field(default_factory=no_rejections)  # cells of joined sources
 

@@ -47,33 +47,34 @@ def read_sql(url: str, spec: SourceSpec) -> Iterator[pd.DataFrame]:
         engine.dispose()
 
 
-def _engine(text: str) -> sa.Engine:
+def parse_url(text: str) -> sa.URL:
     # A password typed with an @ in it would otherwise be taken for part of the host.
-    text = re.sub(r"(?<=://)[^/?]*(?=@)", lambda match: match[0].replace("@", "%40"), text, count=1)
+    text = re.sub(r"(?<=://)[^/?]*(?=@)", lambda found: found[0].replace("@", "%40"), text, count=1)
     try:
         url = sa.make_url(re.sub("^postgres(ql)?://", "postgresql+psycopg://", text))
-        return sa.create_engine(_read_only(url), poolclass=sa.NullPool)
-    except ImportError as error:
-        raise FoldwiseError(f"the database's driver is not installed: {error}") from None
     except (sa.exc.ArgumentError, ValueError):
         raise FoldwiseError(
             "it is not a database URL, such as postgresql://user:${PASSWORD}@host/database "
             "or sqlite:///file.db."
         ) from None
+    if url.drivername != "postgresql+psycopg":
+        return url
+    import_extra("psycopg", "postgres")
+    return url.set(query={"connect_timeout": str(_CONNECT_SECONDS), **url.query})
 
 
-def _read_only(url: sa.URL) -> sa.URL:
+def _engine(text: str) -> sa.Engine:
+    url = parse_url(text)
     if url.get_backend_name() == "sqlite":
         path = Path(url.database or "").expanduser().absolute()
         if not path.is_file():
             raise FoldwiseError("the database file does not exist.")
-        return url.set(
-            database=f"file:{quote(path.as_posix())}", query={"mode": "ro", "uri": "true"}
-        )
-    if url.drivername == "postgresql+psycopg":
-        import_extra("psycopg", "postgres")
-        return url.set(query={"connect_timeout": str(_CONNECT_SECONDS), **url.query})
-    return url
+        read_only = {"mode": "ro", "uri": "true"}
+        url = url.set(database=f"file:{quote(path.as_posix())}", query=read_only)
+    try:
+        return sa.create_engine(url, poolclass=sa.NullPool)
+    except (ImportError, sa.exc.NoSuchModuleError) as error:
+        raise FoldwiseError(f"the database's driver is not installed: {error}") from None
 
 
 def _execute(connection: sa.Connection, spec: SourceSpec) -> sa.CursorResult[Any]:

@@ -10,13 +10,14 @@ from foldwise.schemas.notice import Notice
 from foldwise.sources.infer import Learned
 
 _ID_NAME = re.compile(
-    r"(^|[\W_])(id|uuid|guid|key|pk|dni|nif|folio|identificador|identifier|rownames?)($|[\W_])"
-    r"|^(index|idx|row|fila|obs|no\.?|nº|#|unnamed.*|c[oó]d(e|igo)?)$",
+    r"(^|[\W_])(id|uuid|guid|dni|nif|folio|identificador|identifier|rownames?)($|[\W_])|_(key|pk)$"
+    r"|^(case|user|cust(omer)?|client|patient|subj(ect)?|person|row|order|record)id$"
+    r"|^(index|idx|row|fila|obs|key|pk|no\.?|nº|#|unnamed.*|c[oó]d(e|igo)?)$",
     re.IGNORECASE,
 )
 _CAMEL_ID = re.compile(r"[a-z]I[dD]$|^id[A-Z]|^ID[a-z]")
 _TIME_NAME = re.compile(
-    r"^[tx]$|time|tiempo|day|d[ií]a|week|semana|month|mes|year|a[ñn]o|period|age|edad",
+    r"^[tx]\d*$|time|tiempo|day|d[ií]a|week|semana|month|mes|year|a[ñn]o|period|age|edad",
     re.IGNORECASE,
 )
 _COUNTER_ROWS = 50

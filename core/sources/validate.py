@@ -81,10 +81,7 @@ def _named_columns(table: Table, recipe: Recipe) -> set[str]:
         *(("features", name) for name in recipe.features or ()),
         *(("columns", name) for name in recipe.columns if name not in table.summarised),
         *(("contract.rules", x) for text in recipe.contract.rules for x in Rule(text).columns),
-        *(
-            ("forecast.by", name)
-            for name in (getattr(recipe, "forecast", None) and recipe.forecast.by) or ()
-        ),
+        *(("forecast.by", name) for name in (recipe.forecast and recipe.forecast.by) or ()),
         *(("slices", name) for name in recipe.slices),
         *(("impute.by", name) for impute in imputes if impute for name in impute.by or ()),
     ]

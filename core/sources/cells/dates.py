@@ -28,8 +28,9 @@ _MONTH_NAMES = (
     "december dec diciembre dic",
 )
 _MONTHS = {name: at for at, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_FILLERS = frozenset(
-    ["de", "del", "of", "st", "nd", "rd", "th", "º", "mon", "tue", "wed", "thu", "fri", "sat", "sun", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "lunes", "martes", "miércoles", "jueves", "viernes", "sábado", "domingo"]
+_FILLERS = re.compile(
+    "de|del|of|st|nd|rd|th|º|(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?"
+    "|lunes|martes|miércoles|jueves|viernes|sábado|domingo"
 )
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.]|(?=\d{4}$))(\d\d?)\2(\d\d?)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
@@ -67,7 +68,7 @@ def _parts(cell: str, day_first: bool) -> tuple[int, int, int] | None:
 
 
 def _named_parts(cell: str) -> tuple[int, int, int] | None:
-    words = [word for word in re.findall(r"[^\W\d]+", cell) if word not in _FILLERS]
+    words = [word for word in re.findall(r"[^\W\d]+", cell) if not _FILLERS.fullmatch(word)]
     if len(words) != 1 or words[0] not in _MONTHS:
         return None
     month = _MONTHS[words[0]]

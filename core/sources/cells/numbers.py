@@ -30,9 +30,10 @@ _CURRENCY = r"(?:[A-Z]{1,3} ?)?\$|[€£¥₹₡₲]|S/\.?|Bs\.?|EUR|USD|GBP|CHF
 _CELL = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner>[-+(])? ?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-)?"
-    rf"(?: ?(?P<after>{_CURRENCY}|%)| (?P<word>[^\W\d][^\s\d]{{0,9}}[23]?))?(?P<close>\))?",
+    rf"(?: ?(?P<after>{_CURRENCY}|%)|(?: |(?=[a-z°º]))(?P<word>(?:[^\W\d]|°)[^\s\d)]{{0,9}}[23]?))?"
+    r"(?P<close>\))?",
 )
-_PLAIN_SIGNS = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ")
+_PLAIN_SIGNS = str.maketrans("−–’．，\u00a0\u202f\u2009", "--'.,   ")
 _DIGITS = {
     ".": re.compile(
         r"\d*\.?\d*|(?:[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?"

@@ -46,16 +46,6 @@ class Reading:
         if (notice := Notice(en, es)) not in self.notes:
             self.notes.append(notice)
 
-    def note_header(self, rows: list[int]) -> None:
-        numbers = ", ".join(map(str, rows))
-        if not rows:
-            self.note(
-                "There is no header, so columns are named by position from 0.",
-                "No hay cabecera: las columnas se nombran por su posición desde 0.",
-            )
-        elif rows != [1]:
-            self.note(f"Header: row {numbers}.", f"Cabecera: fila {numbers}.")
-
     def pieces(self) -> Iterator[pd.DataFrame]:
         return import_module(f"{__name__}.{FORMATS[self.format][0]}").read(self)
 

@@ -1,7 +1,7 @@
 """The rows of data in a grid of text: without blank rows, repeated headers or footnotes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,12 +11,14 @@ import pyarrow.compute as pc
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.sources.cells.text import as_mask
 from foldwise.sources.formats import Reading
-from foldwise.sources.formats.layout import Layout, Row, filled, kind_of, names_columns
+from foldwise.sources.formats.layout import Layout
+from foldwise.sources.formats.shapes import Row, filled, kind_of, kinds, names_columns
 
 _TAIL_ROWS = 200
 _GAPS_JUDGED = 200
 _NOTE = re.compile(
-    r"\s*(#|[*†©]+\s*\w|\(\w\)|(fuente|font|source|not[ae]s?|elaboraci[oó]n|copyright)\b|\(\d+ (rows|filas))",
+    r"\s*(#|[*†©]+\s*\w|\(\w\)|\(\d+ (rows|filas)"
+    r"|(fuente|font|source|not[ae]s?|elaboraci[oó]n|copyright)\b)",
     re.IGNORECASE,
 )
 
@@ -46,14 +48,16 @@ class Block:
         return [column[at].as_py() or "" for column in self.cells.columns]
 
 
-def data_rows(blocks: Iterable[Block], layout: Layout, reading: Reading) -> Iterator[Block]:
+def data_rows(
+    blocks: Iterable[Block], layout: Layout, reading: Reading, blank_rows: Sequence[int] = ()
+) -> Iterator[Block]:
     """At least one block. The last rows are held back until it is known whether they are notes."""
     last_row = reading.spec.last_row or np.inf
     held: Block | None = None
     for block in blocks:
         ended = len(block) > 0 and block.numbers[-1] >= last_row
         start, stop = np.searchsorted(block.numbers, [layout.first_row, last_row + 1])
-        block = _without_blanks(block[start:stop], layout)
+        block = _without_blanks(block[start:stop], layout, blank_rows)
         if held is not None and len(block) >= _TAIL_ROWS:
             _check_single_table(held + block[:5], layout, reading)
             yield _without_headers(held, layout, reading)
@@ -67,7 +71,7 @@ def data_rows(blocks: Iterable[Block], layout: Layout, reading: Reading) -> Iter
         yield _without_headers(held, layout, reading)
 
 
-def _without_blanks(block: Block, layout: Layout) -> Block:
+def _without_blanks(block: Block, layout: Layout, spared: Sequence[int]) -> Block:
     if len(layout.names) == 1:
         return block  # in a single column, a blank line is a missing value
     blank = np.arange(len(block))
@@ -76,14 +80,14 @@ def _without_blanks(block: Block, layout: Layout) -> Block:
         blank = blank[as_mask(pc.or_kleene(cells.is_null(), pc.utf8_is_space(cells)))]
         if not len(blank):
             return block
-    kept = block.widths < 0
+    kept = (block.widths < 0) | np.isin(block.numbers, spared)
     kept[np.setdiff1d(np.arange(len(block)), blank, assume_unique=True)] = True
     return block[kept]
 
 
 def _is_header(row: Row, layout: Layout) -> bool:
     pairs = zip(row, layout.header_cells, strict=False)
-    return bool(layout.header) and all(a.strip(" \ufeff") == b.strip() for a, b in pairs)
+    return bool(layout.header_cells) and all(a.strip(" \ufeff") == b.strip() for a, b in pairs)
 
 
 def _without_headers(block: Block, layout: Layout, reading: Reading) -> Block:
@@ -131,17 +135,16 @@ def _without_footer(block: Block, layout: Layout, reading: Reading) -> Block:
         row = block.row(at)
         short = 0 < block.widths[at] < layout.width
         marked = bool(_NOTE.match(next((cell for cell in row if cell.strip()), "")))
-        has_values = any(kind_of(row[x]) == "value" for x in layout.valued if x < len(row))
-        if (
-            filled(row) > 1
-            and (has_values or not (marked or short or layout.valued))
-            and not (marked and short)
-        ):
+        has_values = kinds(row, layout.valued)["value"] > 0
+        # The commas of a note split it into several cells, though fewer than a row has.
+        if filled(row) > 1 and not (marked and short) and (has_values or not (marked or short)):
             break
         apart = block.numbers[at] > block.numbers[at - 1] + 1
         if _starts_notes(row, block.row(0), layout, marked, apart or short):
             end = at
     if end < len(block):
+        while end > 1 and not filled(block.row(end - 1)):
+            end -= 1
         rows = f"{block.numbers[end]}–{block.numbers[-1]}".removesuffix(f"–{block.numbers[end]}")
         reading.note(f"Skipped as footnotes: rows {rows}.", f"Omitidas como notas: filas {rows}.")
     return block[:end]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.feather
 import pyarrow.parquet
 
 from foldwise.schemas.errors import FoldwiseError
@@ -32,7 +31,9 @@ def read(reading: Reading) -> Iterator[pd.DataFrame]:
 
 def _tables(reading: Reading) -> Iterator[pa.Table]:
     if reading.format == "feather":
-        yield pyarrow.feather.read_table(str(reading.path), memory_map=True)
+        with pa.OSFile(str(reading.path)) as source, pa.ipc.open_file(source) as batches:
+            for at in range(batches.num_record_batches):
+                yield pa.Table.from_batches([batches.get_batch(at)])
         return
     with pyarrow.parquet.ParquetFile(reading.path, pre_buffer=False) as file:
         check_columns(file.metadata.num_columns)

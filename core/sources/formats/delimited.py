@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import islice
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import TextIO
 
@@ -20,8 +21,9 @@ from foldwise.sources.formats import Reading
 from foldwise.sources.formats.body import Block, data_rows
 from foldwise.sources.formats.decoding import encoding_of, not_text, opened
 from foldwise.sources.formats.dialect import NAMES, Dialect, find_dialect
-from foldwise.sources.formats.layout import HEAD_ROWS, Layout, filled, find_layout
+from foldwise.sources.formats.layout import HEAD_ROWS, Layout, find_layout
 from foldwise.sources.formats.ragged import settle_ragged
+from foldwise.sources.formats.shapes import filled
 from foldwise.sources.limits import MAX_CELL_BYTES, MAX_LINE_BYTES, check_columns, oversized_cell
 
 _HEAD_BYTES = 1 << 19
@@ -32,8 +34,8 @@ _USUAL_DECIMALS = {",": ".", ";": ",", " ": "."}
 def read(reading: Reading) -> Iterator[pd.DataFrame]:
     try:
         path, dialect, layout, head = _prepare(reading)
-        blocks = _blocks(path, dialect, layout)
-        for block in data_rows(blocks, layout, reading):
+        blank_rows = _blank_rows(path, dialect, layout) if reading.spec.keep_blank_rows else []
+        for block in data_rows(_blocks(path, dialect, layout), layout, reading, blank_rows):
             block = settle_ragged(block, layout, head, dialect, reading)
             cells = block.cells.select(list(layout.names))
             frame = cells.rename_columns(list(layout.names.values())).to_pandas(use_threads=False)
@@ -55,13 +57,9 @@ def _prepare(reading: Reading) -> tuple[Path, Dialect, Layout, list[list[str]]]:
     head = list(dialect.rows(lines))
     if head and lines[0].lstrip('"').startswith("sep="):
         head[0] = []
-    layout = find_layout(head, spec, reading.expected)
     en, es = NAMES.get(dialect.delimiter, (repr(dialect.delimiter),) * 2)
-    if len(layout.names) > 1:
-        reading.note(
-            f"Text in {encoding}, separated by {en}.", f"Texto en {encoding}, separado por {es}."
-        )
-    reading.note_header(layout.header)
+    reading.note(f"Text in {encoding}, {en}.", f"Texto en {encoding}, {es}.")
+    layout = find_layout(head, reading)
     reading.usual_decimal = _USUAL_DECIMALS.get(dialect.delimiter)
     return *_as_arrow_reads_it(reading, encoding, dialect), layout, head[layout.first_row - 1 :]
 
@@ -102,6 +100,23 @@ def _as_arrow_reads_it(reading: Reading, encoding: str, dialect: Dialect) -> tup
         else:
             shutil.copyfileobj(file, copy, 1 << 20)
     return path, Dialect(",", '"') if respaced else dialect
+
+
+def _blank_rows(path: Path, dialect: Dialect, layout: Layout) -> list[int]:
+    """The numbers of the lines of bare separators, but for a run of them that ends the file."""
+    bare = (dialect.delimiter * (layout.width - 1)).encode()
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+        if content.find(b"\n" + bare) < 0:
+            return []
+    blank, last_filled = [], 0
+    with opened(path, "utf-8") as text:
+        for number, row in enumerate(dialect.rows(text), 1):
+            if any(row):
+                last_filled = number
+            elif len(row) > 1:
+                blank.append(number)
+    inner = [number for number in blank if number < last_filled]
+    return blank if len(blank) == len(inner) + 1 else inner
 
 
 def _blocks(path: Path, dialect: Dialect, layout: Layout) -> Iterator[Block]:

@@ -10,14 +10,17 @@ from itertools import islice
 from foldwise.sources.cells.numbers import read_number
 from foldwise.sources.limits import MAX_CELL_BYTES
 
+NO_DELIMITER = "\x1f"  # a sign that no file uses leaves it as one column
 NAMES = {
-    "\t": ("tabs", "tabuladores"),
-    ";": ("semicolons", "punto y coma"),
-    "|": ("bars", "barras"),
-    ",": ("commas", "comas"),
-    " ": ("white space", "espacios"),
+    "\t": ("tab-separated", "separado por tabuladores"),
+    ";": ("semicolon-separated", "separado por punto y coma"),
+    "|": ("bar-separated", "separado por barras"),
+    ",": ("comma-separated", "separado por comas"),
+    " ": ("space-separated", "separado por espacios"),
+    NO_DELIMITER: ("one column", "una columna"),
 }
 _ROWS_JUDGED = 100
+_MOST_TITLES = 4
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
 
@@ -53,35 +56,41 @@ def find_dialect(lines: list[str], delimiter: str | None, quote: str) -> Dialect
 
 def _find_delimiter(lines: list[str], quote: str) -> str:
     """The one that gives most rows the same width. In a tie, the one that is rarer within cells."""
-    filled = [line for line in lines if line.strip()]
-    scores = {sign: _regularity(filled, Dialect(sign, quote, padded=True)) for sign in NAMES}
-    best = max(scores, key=scores.__getitem__)
-    lone_header = best == "," and filled and "," not in filled[0]
-    one_column = lone_header and all(read_number(x) or "," not in x for x in filled[1:_ROWS_JUDGED])
-    # A delimiter that the file does not use leaves it as one column.
-    return best if scores[best] and not one_column else "\x1f"
+    lines = [line for line in lines if line.strip()]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    rows = {sign: _split(lines, Dialect(sign, quote, padded=True)) for sign in "\t;|, "}
+    scores = {sign: _regularity(found) for sign, found in rows.items()}
+    best = max("\t;|,", key=scores.__getitem__)
+    # Words have spaces between them in any file, so white space has to be clearly better.
+    aligned = re.search(r"\d {2,}[-\d]", lines[-1] if lines else "")
+    margin = 0 if aligned or best == "," else 0.5
+    if scores[" "] >= max(scores[best] + margin, 1) and _is_spaced_table(rows[" "]):
+        return " "
+    decimal_commas = best == "," and all(len(row) == 1 for row in rows[","][:1])
+    decimal_commas &= all("," not in line or read_number(line) is not None for line in lines)
+    return best if scores[best] and not decimal_commas else NO_DELIMITER
 
 
-def _regularity(lines: list[str], dialect: Dialect) -> float:
+def _split(lines: list[str], dialect: Dialect) -> list[list[str]]:
     try:
-        rows = list(islice(dialect.rows(lines), _ROWS_JUDGED))
+        return list(islice(dialect.rows(lines), _ROWS_JUDGED))
     except csv.Error:
-        return 0.0
+        return []
+
+
+def _regularity(rows: list[list[str]]) -> float:
+    """From 0 to 2. Ragged rows count for half, so that they end in a message, not one column."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    if 2 * widths.total() < min(len(rows), 2 * len(rows) - 8):
+    if not widths or widths.total() < min(len(rows) / 2, len(rows) - _MOST_TITLES):
         return 0.0
-    if not widths:
-        return 0.0
-    width, count = widths.most_common(1)[0]
-    if dialect.delimiter == " ":
-        # Any words have spaces between them; a table also has a column of numbers.
-        body = [row for row in rows[1:] if len(row) == width] or rows
-        columns = list(zip(*body, strict=False))[:50]
-        numeric = any(
-            2 * sum(bool(read_number(c)) for c in column) > len(body) for column in columns
-        )
-        split_by_others = any(re.search(r"[;|]|,\D|\D,", cell) for cell in body[0][:50])
-        if not numeric or split_by_others or (len(rows[0]) == 1 and width == 2):
-            return 0.0
-    # Ragged rows still count for something, so that they end in a message and not in one column.
-    return (count + widths.total()) / len(rows)
+    return (widths.most_common(1)[0][1] + widths.total()) / len(rows)
+
+
+def _is_spaced_table(rows: list[list[str]]) -> bool:
+    """It has a column of numbers, and no other delimiter at work."""
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    body = [row[:50] for row in rows[1:] if len(row) == width] or rows
+    numbers = (sum(bool(read_number(x)) for x in column) for column in zip(*body, strict=False))
+    delimited = any(re.search(r"[;|]|,\D|\D,|,.*,", x) and " " not in x for x in body[0])
+    one_column = len(rows[0]) == 1 and width == 2
+    return any(2 * count > len(body) for count in numbers) and not delimited and not one_column

@@ -10,7 +10,8 @@ from foldwise.sources.cells.text import as_mask
 from foldwise.sources.formats import Reading
 from foldwise.sources.formats.body import Block
 from foldwise.sources.formats.dialect import Dialect
-from foldwise.sources.formats.layout import Layout, Row, kind_of
+from foldwise.sources.formats.layout import Layout
+from foldwise.sources.formats.shapes import Row, kind_of
 
 _ROWS_JUDGED = 50
 _A_HABIT = 3
@@ -63,7 +64,8 @@ def _malformed(block: Block, at: int, needed: int, dialect: Dialect) -> Foldwise
     if found >= needed:
         return FoldwiseError(
             f"{start}. A cell may hold a {dialect.delimiter!r} without quotes. Mend it, set "
-            "delimiter or header if they were misjudged, or set ragged: reject to set such rows aside."
+            "delimiter or header if they were misjudged, or set ragged: reject to set such rows "
+            "aside."
         )
     doubled = 2 * dialect.quote
     repair = f"replace: {{'{doubled}': '{dialect.delimiter}'}}"

@@ -16,12 +16,14 @@ from foldwise.sources.cells.text import cell_text, tidy
 from foldwise.sources.formats import Reading
 from foldwise.sources.formats.body import Block, data_rows
 from foldwise.sources.formats.frames import frame_of
-from foldwise.sources.formats.layout import HEAD_ROWS, Layout, find_layout
+from foldwise.sources.formats.layout import HEAD_ROWS, find_layout
+from foldwise.sources.formats.shapes import filled, valued_columns
 from foldwise.sources.limits import check_expansion, check_grid
 
 Grid = list[list[Any]]
 
 _BLOCK = 8 << 20
+_PROSE = 200
 
 
 def read(reading: Reading) -> Iterator[pd.DataFrame]:
@@ -34,17 +36,11 @@ def read(reading: Reading) -> Iterator[pd.DataFrame]:
         raise FoldwiseError(
             f"it cannot be read as a workbook ({error}). If it is really text, set format: csv."
         ) from None
-    others = len(book.sheet_names) - 1
-    en, es = (
-        (f" There are {others} more; set sheet to choose.", f" Hay {others} más.")
-        if others
-        else ("", "")
-    )
-    reading.note(f"Sheet '{name}'.{en}", f"Hoja «{name}».{es}")
+    count = len(book.sheet_names)
+    reading.note(f"Sheet '{name}', of {count}.", f"Hoja «{name}», de {count}.")
     reading.usual_decimal = None
 
-    layout = _layout(grid, reading)
-    reading.note_header(layout.header)
+    layout = find_layout(_head(grid, reading.spec.last_heading + HEAD_ROWS), reading)
     cells = [
         pa.array(map(_text_or_none, column), pa.large_string())
         for column in zip(*grid, strict=True)
@@ -78,16 +74,13 @@ def _head(grid: Grid, rows: int) -> list[list[str]]:
     return [[cell_text(cell) or "" for cell in row] for row in grid[:rows]]
 
 
-def _layout(grid: Grid, reading: Reading) -> Layout:
-    spec = reading.spec
-    return find_layout(_head(grid, spec.last_heading + HEAD_ROWS), spec, reading.expected)
-
-
 def _choose_sheet(book: CalamineWorkbook, reading: Reading) -> tuple[str, Grid]:
     """The sheet asked for; else the first that has a column the recipe names; else the first."""
 
     def grid_of(name: str) -> Grid:
-        return book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        return book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
 
     names, asked = book.sheet_names, reading.spec.sheet
     if asked is not None:
@@ -121,15 +114,15 @@ def _choose_sheet(book: CalamineWorkbook, reading: Reading) -> tuple[str, Grid]:
 
 
 def _is_table(head: list[list[str]]) -> bool:
-    """Notes have prose in a cell or two a row, and no numbers."""
-    rows = [[cell for cell in row if cell.strip()] for row in head]
-    wide = [row for row in rows if len(row) > 1]
-    has_numbers = any(re.fullmatch(r"[-\d.,: ]+", cell) for row in wide for cell in row)
-    return has_numbers or len(wide) >= max(2, 0.8 * sum(map(bool, rows)))
+    """Notes are mostly prose, in a cell or two a row; a table has values, or is evenly wide."""
+    wide = [row for row in head if filled(row) > 1]
+    evenly_wide = len(wide) >= max(2, 0.8 * sum(map(any, head)))
+    prose = sum(len(cell) > _PROSE for row in head for cell in row)
+    return evenly_wide or (bool(valued_columns(wide)) and prose <= 2)
 
 
 def _check_size(reading: Reading) -> None:
-    """Calamine lays out every cell up to the last used one, so a far stray cell is refused first."""
+    """Calamine lays out every cell up to the last one used, so a far stray cell is refused."""
     if not zipfile.is_zipfile(reading.path):
         return
     with zipfile.ZipFile(reading.path) as archive:
