@@ -101,7 +101,7 @@ def knn_warning(study: Study) -> Iterator[Notice]:
         if _WIDE_NEIGHBOURHOOD < edge < 1:
             yield Notice(
                 f"There are too many dimensions for kNN: with {dimensions} independent columns "
-                f"and {rows} rows, a row's neighbours would span {edge:.0%} of each column's range.",
+                f"and {rows} rows, neighbours would span {edge:.0%} of each column's range.",
                 f"Hay demasiadas dimensiones para kNN: con {dimensions} columnas independientes y "
                 f"{rows} filas, los vecinos abarcarían el {edge:.0%} del rango de cada columna.",
                 serious=study.selection.best.model == "knn",

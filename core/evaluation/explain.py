@@ -21,10 +21,11 @@ from foldwise.schemas.notice import Notice
 
 _PLOTTED_TYPES = ("number", "boolean", "category", "date")
 _LEAST_TEST_ROWS = 20
-_MOST_DEPENDENCES = 4
+_DEPENDENCES = {"standard": 3, "full": 9}
 # Rows that the model is asked to predict for the importances; the other probes take a share.
-_BUDGET = (2000, 20_000)
-_TRAINING_ROWS_PER_PROBE = 4
+_BUDGET = (2000, 30_000)
+_POOL = 5000
+_SINGLE_MODEL_FACTOR = 3
 _FULL_FACTOR = 8
 _MEDIA_DIVISOR = 4
 
@@ -76,7 +77,9 @@ def explain(study: Study) -> Explanation:
 
 def _budget(study: Study) -> int:
     split = study.split
-    budget = int(np.clip(len(split.train) // _TRAINING_ROWS_PER_PROBE, *_BUDGET))
+    budget = int(np.clip(50 * np.sqrt(len(split.train)), *_BUDGET))
+    if len(study.model.chains) == 1:
+        budget *= _SINGLE_MODEL_FACTOR
     if any(split.dataset.types[name] not in _PLOTTED_TYPES for name in split.train.X):
         budget //= _MEDIA_DIVISOR
     return budget * (_FULL_FACTOR if split.recipe.explain == "full" else 1)
@@ -87,19 +90,21 @@ def _probed(study: Study, found: Explanation) -> Explanation:
     seed, types, n_classes = split.recipe.split.seed, split.dataset.types, split.target.n_classes
     on_test_rows = len(split.test) >= _LEAST_TEST_ROWS
     rows = split.test if on_test_rows else split.train
-    table = some_rows(rows, min(budget, _BUDGET[0]), seed, by_class=n_classes > 0)
-    columns = leading_columns(predict, table, budget // 2, seed)
+    table = some_rows(rows, min(budget // 4, _POOL), seed, by_class=n_classes > 0)
+    columns = leading_columns(predict, table, budget // 3, seed)
     metric = metric_named(None, split.target)
     importance = permutation_importance(predict, table, columns, metric, budget, seed)
     drivers = importance.loc[importance["importance"] > 0, "column"]
-    plotted = [name for name in drivers if types[name] in _PLOTTED_TYPES][:_MOST_DEPENDENCES]
+    plotted = [name for name in drivers if types[name] in _PLOTTED_TYPES][
+        : _DEPENDENCES[split.recipe.explain]
+    ]
     typical = some_rows(split.train, _BUDGET[0], seed)
     numbers = [name for name in importance["column"] if types[name] == "number"]
     return replace(
         found,
         importance=importance,
         on_test_rows=on_test_rows,
-        dependence=partial_dependence(predict, typical, plotted, budget // 2),
+        dependence=partial_dependence(predict, typical, plotted, budget // 4),
         regions=_regions(study, typical, numbers) if n_classes else None,
     )
 

@@ -8,7 +8,7 @@ from foldwise.evaluation.probes import Predict, Probe, run_probes
 from foldwise.evaluation.sample import Sample
 from foldwise.rows import Rows
 
-MOST_COLUMNS = 16
+_MOST_COLUMNS = 12
 _MOST_BLOCKS = 100
 _LEAST_SCREENING_ROWS = 16
 _MOST_REPEATS = 5
@@ -20,13 +20,13 @@ def leading_columns(predict: Predict, table: Rows, budget: int, seed: int) -> li
     A very wide table is narrowed in rounds, by shuffling blocks of columns together.
     """
     rng, columns = np.random.default_rng(seed), list(table.X.columns)
-    while len(columns) > MOST_COLUMNS:
+    while len(columns) > _MOST_COLUMNS:
         blocks = np.array_split(np.array(columns, object), min(len(columns), _MOST_BLOCKS))
         size = min(len(table), max(_LEAST_SCREENING_ROWS, budget // len(blocks)))
         probes = [_shuffled(table, size, list(block), rng) for block in [[], *blocks]]
         intact, *shuffled = run_probes(predict, table, probes)
         moved = np.array([np.abs(each - intact).mean() for each in shuffled])
-        columns = [name for i in np.argsort(-moved)[:MOST_COLUMNS] for name in blocks[i]]
+        columns = [name for i in np.argsort(-moved)[:_MOST_COLUMNS] for name in blocks[i]]
     return columns
 
 

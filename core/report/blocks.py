@@ -63,6 +63,7 @@ class Chart:
 @dataclass(frozen=True)
 class Gallery:
     charts: list[Chart]
+    wide: bool = False  # two to a row, not three
 
 
 Block = Heading | Paragraph | Notes | Table | Gallery

@@ -41,7 +41,7 @@ def _rule(run: Run) -> str:
     threshold = number(decision.threshold) if decision.threshold else "0.5"
     text = say(
         f"The positive class, “{positive}”, is predicted above a probability of {threshold}.",
-        f"La clase positiva, «{positive}», se predice por encima de una probabilidad de {threshold}.",
+        f"La clase positiva, «{positive}», se predice si su probabilidad supera {threshold}.",
     )
     tuned = say(
         f" That threshold was tuned on out-of-fold predictions ({metric}).",
@@ -57,7 +57,7 @@ def _matrix(run: Run) -> Table:
         for row in run.evaluation.tables["confusion"].itertuples()
     }
     rows: list[list[str | Shaded]] = [
-        [str(actual), *(cells.get((actual, predicted), "0") for predicted in classes)]
+        [str(actual), *(cells.get((actual, predicted), Shaded("·", 0)) for predicted in classes)]
         for actual in classes
     ]
     corner = say("Actual ↓  Predicted →", "Real ↓  Predicha →")
@@ -106,6 +106,7 @@ def _curves(run: Run) -> list[Chart]:
     roc.guide([0, 1], [0, 1])
     for position, colour in zip(positions, COLOURS, strict=False):
         curve, name = curve_table(sample, position), str(target.classes[position])
+        name = "" if target.kind == "binary" else name
         if len(curve):
             roc.line([0, *curve["false_positive_rate"]], [0, *curve["recall"]], colour, name)
             gains.line(curve["recall"], curve["precision"], colour, name)

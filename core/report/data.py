@@ -88,7 +88,7 @@ def _preparation(run: Run) -> Iterator[Block]:
     say = run.say
     yield Paragraph(
         say(
-            "These diagnoses use the training rows only. Each step was fitted afresh in every fold.",
+            "These diagnoses use the training rows only. Each step was refitted in every fold.",
             "Estos diagnósticos usan solo las filas de entrenamiento. Cada paso se ajustó de "
             "nuevo en cada pliegue.",
         )

@@ -1,6 +1,7 @@
 """The section on what drives the selected model."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from foldwise.evaluation.effects.plan import boolean_words
 from foldwise.evaluation.metrics import DEFAULT_METRICS
 from foldwise.report.axis import date_axis, linear_axis
 from foldwise.report.blocks import Block, Chart, Gallery, Heading, Paragraph, Run, Section, Table
-from foldwise.report.svg import COLOURS, MUTED, Plot, bars
+from foldwise.report.svg import COLOURS, MUTED, WIDE, Plot, bars
 
 _MOST_LINES = 5
 _MOST_WORD_LISTS = 100
@@ -32,7 +33,9 @@ def _blocks(run: Run) -> Iterator[Block]:
         )
     )
     charts = [importance_chart(run, len(found.importance))]
-    yield Gallery([*charts, _regions_chart(run, found.regions)] if found.regions else charts)
+    yield Gallery(
+        [*charts, _regions_chart(run, found.regions)] if found.regions else charts, wide=True
+    )
     if found.dependence:
         yield Heading(say("Partial dependence", "Dependencia parcial"))
         yield Paragraph(
@@ -49,20 +52,21 @@ def _blocks(run: Run) -> Iterator[Block]:
         yield from _coefficients(run)
 
 
-def importance_chart(run: Run, most: int) -> Chart:
+def importance_chart(run: Run, most: int, *, whiskers: bool = True) -> Chart:
     say, found = run.say, run.explanation
     top, columns = found.importance.head(most), run.study.split.train.X.shape[1]
     metric = say.metric(DEFAULT_METRICS[run.study.split.target.kind])
     en, es = ("test", "prueba") if found.on_test_rows else ("training", "entrenamiento")
     caption = say(
-        f"{metric} rises by this much when the column is shuffled, on {en} rows.",
-        f"Aumento de {metric} al barajar la columna, en filas de {es}.",
+        f"{metric}: its rise when the column is shuffled, on {en} rows.",
+        f"{metric}: aumento al barajar la columna, en filas de {es}.",
     )
     if len(top) < columns:
         caption += say(
             f" The top {len(top)} of {columns}.", f" Las {len(top)} mayores de {columns}."
         )
-    svg = bars(top["column"].tolist(), top["importance"], top["low"], top["high"])
+    low, high = (top["low"], top["high"]) if whiskers else ((), ())
+    svg = bars(top["column"].tolist(), top["importance"], low, high, WIDE)
     return Chart(
         "importance", say("Permutation importance", "Importancia por permutación"), svg, caption
     )
@@ -75,13 +79,17 @@ def _dependence_chart(run: Run, place: int, dependence: Dependence) -> Chart:
     if is_boolean or values.dtype == object:
         words = boolean_words(run.study.split, dependence.column) if is_boolean else {}
         levels = [words.get(value, str(value)) for value in values]
-        which, means = next(iter(lines.items()))
-        return Chart(name, dependence.column, bars(levels, means), f"{label} {which}".strip())
+        which, means = max(lines.items(), key=lambda line: np.ptp(line[1]))
+        return Chart(
+            name, dependence.column, bars(levels, means), f"{label}: {which}" if which else label
+        )
     axis = linear_axis(dependence.column, values.astype(float))
     if values.dtype.kind == "M":
         axis = date_axis(dependence.column, values)
         values = values.astype("datetime64[s]").astype(float)
-    plot = Plot(axis, linear_axis(label, *lines.values()))
+    # All the charts share one scale, so that a small effect looks small.
+    every = (_lines(run, each.means)[1].values() for each in run.explanation.dependence)
+    plot = Plot(axis, linear_axis(label, *chain.from_iterable(every)))
     for (which, means), colour in zip(lines.items(), _colours(run, lines), strict=True):
         plot.line(values, means, colour, which)
         plot.dots(values, means, colour, size=4)
@@ -89,7 +97,7 @@ def _dependence_chart(run: Run, place: int, dependence: Dependence) -> Chart:
 
 
 def _lines(run: Run, means: np.ndarray) -> tuple[str, dict[str, np.ndarray]]:
-    """What is drawn, and its lines by name: for classes, those that move most first."""
+    """What is drawn, and its lines by name: for classes, those that move most."""
     say, target = run.say, run.study.split.target
     if not target.n_classes:
         return say(f"Predicted {target.column}", f"Predicción de {target.column}"), {"": means}
@@ -97,7 +105,8 @@ def _lines(run: Run, means: np.ndarray) -> tuple[str, dict[str, np.ndarray]]:
     if target.kind == "binary":
         return f"{label} {target.classes[target.positive]}", {"": means[:, target.positive]}
     moved = np.argsort(-np.ptp(means, axis=0), kind="stable")[:_MOST_LINES]
-    return say("Probability", "Probabilidad"), {str(target.classes[i]): means[:, i] for i in moved}
+    label = say("Probability", "Probabilidad")
+    return label, {str(target.classes[i]): means[:, i] for i in np.sort(moved)}
 
 
 def _colours(run: Run, lines: dict[str, np.ndarray]) -> list[str]:
@@ -111,7 +120,7 @@ def _colours(run: Run, lines: dict[str, np.ndarray]) -> list[str]:
 def _regions_chart(run: Run, regions: Regions) -> Chart:
     say, classes = run.say, run.study.split.target.classes
     axes = zip(regions.columns, regions.edges, strict=True)
-    plot = Plot(*(linear_axis(name, edges, margin=0) for name, edges in axes))
+    plot = Plot(*(linear_axis(name, edges, margin=0) for name, edges in axes), width=WIDE)
     sizes = np.bincount(np.r_[regions.classes.ravel(), regions.actual], minlength=len(classes))
     shown = np.sort(np.argsort(-sizes, kind="stable")[: len(COLOURS)])
     colours = dict(zip(shown, COLOURS, strict=False))
@@ -146,7 +155,7 @@ def _words(run: Run) -> Table:
 
 
 def _coefficients(run: Run) -> Iterator[Block]:
-    say, chain = run.say, run.study.model.chains[0]
+    say, fitted = run.say, run.study.model.chains[0]
     yield Heading(say("The winner’s coefficients", "Los coeficientes del ganador"))
     text = say(
         "Estimates are per original unit of each term. A penalty shrinks them, so they carry no "
@@ -154,7 +163,7 @@ def _coefficients(run: Run) -> Iterator[Block]:
         "Las estimaciones son por unidad original de cada término. Una penalización las contrae, "
         "así que no llevan errores estándar.",
     )
-    if chain.inverse is not None or any(hasattr(step, "restore") for step in chain.steps):
+    if fitted.inverse is not None or any(hasattr(step, "restore") for step in fitted.steps):
         text += say(
             " They act on the transformed target.", " Actúan sobre la respuesta transformada."
         )

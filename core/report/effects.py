@@ -7,9 +7,9 @@ import pandas as pd
 
 from foldwise.evaluation.effects.fit import Fit
 from foldwise.evaluation.metrics import metric_named
-from foldwise.report.axis import linear_axis
+from foldwise.report.axis import Axis, linear_axis
 from foldwise.report.blocks import Block, Chart, Gallery, Paragraph, Run, Section, Table
-from foldwise.report.svg import Plot, whisker
+from foldwise.report.svg import ACCENT, MUTED, Plot, whisker
 from foldwise.report.wording import number, p_value, percent, span
 
 _OPEN_TERMS = 30
@@ -31,7 +31,7 @@ def _blocks(run: Run) -> Iterator[Block]:
     yield from _sacrifice(run)
     yield run.notes(plain.notices)
     effects = plain.effects
-    if len(effects) <= _OPEN_TERMS:
+    if len(effects) <= _OPEN_TERMS and effects["estimate"].notna().any():
         yield _table(run, effects)
     else:
         slopes = effects[effects["term"].isin(list(plain.spread))].dropna(subset="p_value")
@@ -91,7 +91,10 @@ def _sacrifice(run: Run) -> Iterator[Paragraph]:
         f"{name} {es}: {number(plain)} con el modelo simple y {number(winner)} con el ganador.",
     )
     verdict = say("It gives up nothing.", "No pierde nada.")
-    if plain > 1.001 * winner > 0:
+    if plain > 2 * winner > 0:
+        times = number(plain / winner, 2)
+        verdict = say(f"That is {times} times the error.", f"Es {times} veces el error.")
+    elif plain > 1.001 * winner > 0:
         more = percent(plain / winner - 1)
         verdict = say(
             f"Simplicity costs {more} more error.", f"La sencillez cuesta un {more} más de error."
@@ -116,7 +119,7 @@ def _table(run: Run, effects: pd.DataFrame, folded: str = "") -> Table:
             None if kind == "regression" else shown["ratio"].map(_ratio)
         ),
         "": [
-            say.cell(note) or ("" if np.isnan(ends[0]) else whisker(axis, *ends, 0))
+            say.cell(note) or ("" if np.isnan(ends[0]) else _mark(axis, *ends))
             for note, ends in zip(shown["note"], scaled, strict=True)
         ],
     }
@@ -127,8 +130,12 @@ def _table(run: Run, effects: pd.DataFrame, folded: str = "") -> Table:
     return Table([say.heading(name) for name in kept], rows, align, folded, caption=caption)
 
 
+def _mark(axis: Axis, value: float, low: float, high: float) -> str:
+    return whisker(axis, value, low, high, 0, MUTED if low <= 0 <= high else ACCENT)
+
+
 def _ratio(ratio: float) -> str:
-    return number(ratio, 5 if abs(ratio - 1) < 0.005 else 3)
+    return number(ratio, 4 if abs(ratio - 1) < 0.05 else 3)
 
 
 def _footnote(run: Run, fit: Fit) -> str:

@@ -25,16 +25,16 @@ METRICS = {
 }
 
 TITLES = {
-    "shares": ("Blanks by column", "Vacíos por columna"),
+    "shares": ("Blanks by column", "Huecos por columna"),
     "patterns": ("Columns that are blank together", "Columnas vacías a la vez"),
     "little": ("Little’s test", "Prueba de Little"),
-    "predictors": ("What predicts a blank", "Qué predice un vacío"),
+    "predictors": ("What predicts a blank", "Qué predice un hueco"),
     "limits": ("Values beyond the limits", "Valores fuera de los límites"),
     "extreme_rows": ("The most extreme values", "Los valores más extremos"),
     "influential_rows": ("The most influential rows", "Las filas más influyentes"),
     "spread": ("Centre, spread and skew", "Centro, dispersión y asimetría"),
     "categories": ("Categories", "Categorías"),
-    "imputation": ("Fills for blanks", "Rellenos de los vacíos"),
+    "imputation": ("Fills for blanks", "Rellenos de los huecos"),
     "outlier_limits": ("Limits for outliers", "Límites de los atípicos"),
     "encoding": ("Encoding of each column", "Codificación de cada columna"),
     "levels": ("Levels", "Niveles"),
@@ -53,7 +53,7 @@ SPANISH = {
     "at": "posición",
     "below": "por debajo",
     "beyond": "fuera",
-    "blank": "vacíos",
+    "blank": "huecos",
     "blank columns": "columnas vacías",
     "boolean": "booleano",
     "candidates": "candidatos",

@@ -54,9 +54,9 @@ def _blocks(run: Run) -> Iterator[Block]:
     yield Paragraph(
         say(
             f"{tried} candidates were scored on held-out training rows. This is the best of each "
-            f"family, by {metric}.",
+            f"family. Metric: {metric}.",
             f"Se evaluaron {tried} candidatos en filas de entrenamiento reservadas. Este es el "
-            f"mejor de cada familia, según {metric}.",
+            f"mejor de cada familia. Métrica: {metric}.",
         )
     )
     yield _leaderboard(run)
@@ -85,7 +85,7 @@ def _leaderboard(run: Run) -> Table:
             entry.model,
             number(entry.mean, 4),
             number(entry.se, 2),
-            whisker(axis, *reach, selection.best.mean),
+            whisker(axis, *reach, selection.best.mean, ACCENT),
             number(entry.train_score, 4),
             settings(entry.params),
         ]
@@ -188,10 +188,7 @@ def _learning(run: Run, learning: Learning) -> Iterator[Block]:
         "Más filas ayudarían poco. Solo mejores columnas o un modelo más rico reducirían el resto.",
     )
     if share >= _LARGE_VARIANCE:
-        advice = say(
-            "More rows would help, as would a stronger penalty.",
-            "Más filas ayudarían, igual que una penalización más fuerte.",
-        )
+        advice = say("More rows would help.", "Más filas ayudarían.")
     finding = say(
         f"Variance makes up {percent(share)} of the squared error.",
         f"La varianza supone el {percent(share)} del error cuadrático.",

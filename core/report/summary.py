@@ -1,6 +1,7 @@
 """The first screen: what was predicted, how well, against what, from what, and with what doubts."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -158,7 +159,7 @@ def _drivers(run: Run) -> Chart:
     if run.explanation.importance.empty:
         why = run.say("Not measured under explain: none.", "No se mide con explain: none.")
         return Chart("", title, Markup(), why)
-    chart = importance_chart(run, _DRIVERS)
+    chart = importance_chart(run, _DRIVERS, whiskers=False)
     return Chart("", title, chart.svg, chart.caption)
 
 
@@ -177,8 +178,40 @@ def _worries(run: Run) -> Notes:
     if (more := len(items) - _MOST_WORRIES) > 1:
         rest = say(f"{more} more are marked below.", f"Hay {more} más, marcados abajo.")
         return Notes([*items[:_MOST_WORRIES], (rest, False)])
-    calm = say(
-        "No check raised a warning. The figures hold for new rows that resemble these.",
-        "Ninguna comprobación dio un aviso. Las cifras valen para filas nuevas parecidas a estas.",
+    return Notes(
+        [*items, *((text, False) for text in _checks(run, bool(items)))][: _MOST_WORRIES + 1]
     )
-    return Notes(items or [(calm, False)])
+
+
+def _checks(run: Run, has_warnings: bool) -> Iterator[str]:
+    """What is worth a look even when nothing is wrong."""
+    say, found, study = run.say, run.evaluation, run.study
+    if not has_warnings:
+        yield say("No check raised a warning.", "Ninguna comprobación dio un aviso.")
+    if found.test and (name := study.split.metric.name) not in found.undefined:
+        validated, tested = number(study.selection.best.mean), number(found.test[name])
+        yield say(
+            f"{say.metric(name)} was {validated} in validation and {tested} on the test rows.",
+            f"{say.metric(name)}: {validated} en validación y {tested} en las filas de prueba.",
+        )
+    if found.test and study.decision.bounds:
+        wanted, held = percent(study.decision.bounds.coverage), percent(found.test["coverage"])
+        yield say(
+            f"The {wanted} prediction bounds hold {held} of the test rows.",
+            f"Los límites de predicción del {wanted} contienen el {held} de las filas de prueba.",
+        )
+    if unestimated := int(run.explanation.effects["estimate"].isna().sum()):
+        total = len(run.explanation.effects)
+        yield say(
+            f"Terms of the plain model without an estimate: {unestimated} of {total}. See Effects.",
+            f"Términos del modelo simple sin estimación: {unestimated} de {total}. Vea Efectos.",
+        )
+    if "classes" in found.tables:
+        label, recall = (
+            found.tables["classes"].nsmallest(1, "recall")[["class", "recall"]].to_numpy(object)[0]
+        )
+        if 0 < recall < 1:
+            yield say(
+                f"The hardest class is “{label}”: {percent(recall)} of its rows are found.",
+                f"La clase más difícil es «{label}»: se detecta el {percent(recall)} de sus filas.",
+            )

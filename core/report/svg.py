@@ -16,10 +16,11 @@ COLOURS = ("#1f6f8b", "#d9822b", "#7a5fa8", "#4a9b6e", "#c2526b", "#8a7a3d", "#5
 ACCENT, CONTRAST = COLOURS[:2]
 MUTED, _INK, _GRID = "#8b949e", "#4b5560", "#e9ecef"
 
-_WIDTH, _HEIGHT = 400, 240
-_LEFT, _RIGHT, _BOTTOM = 46, 12, 40
+_WIDTH, WIDE = 320, 420
+_ASPECT = 0.6
+_LEFT, _RIGHT, _TOP, _BOTTOM = 42, 12, 26, 40
 _LINE = 17
-_LETTER = 6.4  # the mean width of one, in pixels
+_LETTER = 6.2  # the mean width of one, in pixels
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -47,16 +48,17 @@ def _document(parts: Sequence[str], width: int, height: int) -> Markup:
 class Plot:
     """Marks on two axes. A named mark gets a place in the legend."""
 
-    def __init__(self, x: Axis, y: Axis) -> None:
-        self.x, self.y = x, y
+    def __init__(self, x: Axis, y: Axis, width: int = _WIDTH) -> None:
+        self.x, self.y, self.width = x, y, width
+        self.floor = round(width * _ASPECT)
         self._marks: list[str] = []
         self._legend: dict[str, str] = {}
 
     def _across(self, values: ArrayLike) -> np.ndarray:
-        return _LEFT + self.x.share(values) * (_WIDTH - _LEFT - _RIGHT)
+        return _LEFT + self.x.share(values) * (self.width - _LEFT - _RIGHT)
 
     def _down(self, values: ArrayLike) -> np.ndarray:
-        return (1 - self.y.share(values)) * (_HEIGHT - _BOTTOM)
+        return (1 - self.y.share(values)) * self.floor
 
     def _points(self, x: ArrayLike, y: ArrayLike) -> list[str]:
         pairs = np.column_stack([self._across(x), self._down(y)])
@@ -97,61 +99,65 @@ class Plot:
         self._marks.append(_tag("path", d=path, fill=colour, fill_opacity=opacity))
 
     def svg(self) -> Markup:
-        key, top = self._key()
-        top += _LINE + 8
-        body = _tag("g", "".join(self._axes() + self._marks), transform=f"translate(0 {top})")
-        return _document([*key, _text(self.y.label, 0, top - 12), body], _WIDTH, _HEIGHT + top)
+        key, bottom = self._key(self.floor + _BOTTOM + 2)
+        parts = "".join(self._axes() + self._marks + key)
+        body = _tag("g", parts, transform=f"translate(0 {_TOP})")
+        return _document([_text(self.y.label, 0, 12, length=48), body], self.width, _TOP + bottom)
 
     def _axes(self) -> list[str]:
-        floor, parts = _HEIGHT - _BOTTOM, []
+        floor, right, parts = self.floor, self.width - _RIGHT, []
         for place, text in self.y.ticks:
             y = float(self._down(place))
-            parts.append(_tag("path", d=f"M{_LEFT},{y:.1f}H{_WIDTH - _RIGHT}", stroke=_GRID))
+            parts.append(_tag("path", d=f"M{_LEFT},{y:.1f}H{right}", stroke=_GRID))
             parts.append(_text(text, _LEFT - 6, y + 4, "end"))
         parts += [
             _text(text, float(self._across(place)), floor + 16, "middle")
             for place, text in self.x.ticks
         ]
-        label = _text(self.x.label, (_LEFT + _WIDTH - _RIGHT) / 2, _HEIGHT - 5, "middle", 54)
+        label = _text(self.x.label, (_LEFT + right) / 2, floor + _BOTTOM - 5, "middle", 46)
         return [*parts, label]
 
-    def _key(self) -> tuple[list[str], int]:
-        parts, x, y = [], 0.0, 0
+    def _key(self, y: int) -> tuple[list[str], int]:
+        parts, x = [], 0.0
         for name, colour in self._legend.items():
-            width = 26 + _LETTER * min(len(name), 24)
-            if x + width > _WIDTH:
+            width = 28 + _LETTER * min(len(name), 21)
+            if x + width > self.width + 14:
                 x, y = 0.0, y + _LINE
             parts.append(_tag("circle", cx=x + 4, cy=y + 8, r=4, fill=colour))
-            parts.append(_text(name, x + 12, y + 12, length=24))
+            parts.append(_text(name, x + 12, y + 12, length=21))
             x += width
-        return parts, y + _LINE if parts else 0
+        return parts, y + _LINE if parts else y
 
 
 def bars(
-    labels: Sequence[str], values: ArrayLike, low: ArrayLike = (), high: ArrayLike = ()
+    labels: Sequence[str],
+    values: ArrayLike,
+    low: ArrayLike = (),
+    high: ArrayLike = (),
+    width: int = _WIDTH,
 ) -> Markup:
     """Horizontal bars from zero, with whiskers where `low` and `high` are given."""
     axis = linear_axis("", values, low, high, [0], margin=0)
-    left = 14 + _LETTER * min(max(map(len, labels)), 24)
+    letters = min(max(map(len, labels)), width // 17)
+    left = 14 + _LETTER * letters
     zero, ends, lows, highs = (
-        left + axis.share(part) * (_WIDTH - left - 58) for part in (0, values, low, high)
+        left + axis.share(part) * (width - left - 58) for part in (0, values, low, high)
     )
     parts = []
     for i, (label, value, end) in enumerate(zip(labels, np.asarray(values), ends, strict=True)):
         y = 25 * i + 13
-        parts.append(_text(label, left - 8, y + 4, "end", 24))
+        parts.append(_text(label, left - 8, y + 4, "end", letters))
         parts.append(_tag("path", d=f"M{zero:.1f},{y}H{end:.1f}", stroke=ACCENT, stroke_width=13))
         if len(lows) and np.isfinite(lows[i]):
             parts.append(_tag("path", d=f"M{lows[i]:.1f},{y}H{highs[i]:.1f}", stroke="#9cc3d1"))
-        parts.append(_text(number(value), _WIDTH, y + 4, "end"))
-    return _document(parts, _WIDTH, 25 * len(labels) + 2)
+        parts.append(_text(number(value), width, y + 4, "end"))
+    return _document(parts, width, 25 * len(labels) + 2)
 
 
-def whisker(axis: Axis, value: float, low: float, high: float, mark: float) -> Markup:
+def whisker(axis: Axis, value: float, low: float, high: float, mark: float, colour: str) -> Markup:
     """One estimate with its interval, beside a line at `mark`: a table cell of a forest plot."""
     at, start, end, line = 4 + 112 * axis.share([value, low, high, mark]).clip(0, 1)
     parts = [_tag("path", d=f"M{line:.1f},0V18", stroke="#ced4da")]
-    colour = MUTED if low <= mark <= high else ACCENT
     if np.isfinite(start + end):
         parts.append(_tag("path", d=f"M{start:.1f},9H{end:.1f}", stroke=colour, stroke_width=1.5))
     if np.isfinite(at):

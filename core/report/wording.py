@@ -83,6 +83,8 @@ def number(value: float, digits: int = 3) -> str:
 def percent(share: float) -> str:
     if math.isnan(share):
         return DASH
+    if 0 < share < 0.0005:
+        return "<0.1%"
     is_near_an_end = 0 < abs(share) < 0.0995 or 0.99 < share < 1
     return f"{share:.{int(is_near_an_end)}%}".replace("-", "−")
 

@@ -78,7 +78,7 @@ def _notices(
 
 
 def design_rows(split: Split, plan: Plan, positions: np.ndarray) -> Rows:
-    """Weights are scaled to a mean of 1: they say whom a row stands for, not how often it occurs."""
+    """Weights get a mean of 1: they say whom a row stands for, not how often it occurs."""
     columns = [block.column for block in plan.blocks]
     rows = split.train.with_features(split.train.X[columns]).take(positions)
     weight = np.ones(len(rows)) if rows.weight is None else rows.weight

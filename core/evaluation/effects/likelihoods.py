@@ -11,9 +11,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from foldwise.models.ordinal import ProportionalOdds
 from foldwise.rows import Rows
+from foldwise.search.newton import Derivatives, minimise
 
 _MOST_STEPS = 60
-_TOLERANCE = 1e-12
+_STEP_IN_STANDARD_ERRORS = 1e-4
 _RIDGE = 1e-11
 
 
@@ -69,37 +70,23 @@ class _Canonical:
     def scores(self, point: np.ndarray, rows: Rows) -> np.ndarray:
         return (self.residuals(point, rows)[:, :, None] * rows.X[:, None]).reshape(len(rows), -1)
 
-    def step(self, point: np.ndarray, rows: Rows) -> tuple[np.ndarray, float]:
-        """Newton's step, and the fall in deviance that it promises."""
-        gradient = (self.residuals(point, rows).T @ rows.X).ravel()
-        step = invert(self.information(point, rows), gradient)
-        return step, gradient @ step
-
     def solve(self, rows: Rows, start: np.ndarray | None) -> Solution:
-        point = self.start(rows) if start is None else start
-        deviances = [self.deviance(point, rows)]
-        for _ in range(_MOST_STEPS):
-            step, promised = self.step(point, rows)
-            if promised < _TOLERANCE * max(len(rows), deviances[-1]):
-                return Solution(point + step, deviances)
-            size, deviance = self._line_search(point, step, rows, deviances[-1])
-            point = point + size * step
-            deviances.append(deviance)
-        return Solution(point, deviances, converged=False)
+        deviances = []
 
-    def _line_search(
-        self, point: np.ndarray, step: np.ndarray, rows: Rows, before: float
-    ) -> tuple[float, float]:
-        """Under separation a whole step is too short, so longer ones are tried too."""
-        best = (0.0, before)
-        for size in (4.0, 2.0, *0.5 ** np.arange(40)):
-            with np.errstate(over="ignore", invalid="ignore"):
-                deviance = self.deviance(point + size * step, rows)
-            if deviance < best[1]:
-                best = (size, deviance)
-            if best[0] and size <= 1:
-                break
-        return best
+        def objective(point: np.ndarray) -> tuple[float, Derivatives]:
+            deviance = self.deviance(point, rows)
+
+            def derivatives() -> tuple[np.ndarray, np.ndarray]:
+                deviances.append(deviance)
+                return -(self.residuals(point, rows).T @ rows.X).ravel(), self.information(
+                    point, rows
+                )
+
+            return deviance / 2, derivatives
+
+        start = self.start(rows) if start is None else start
+        found = minimise(objective, start, tol=_STEP_IN_STANDARD_ERRORS, max_iter=_MOST_STEPS)
+        return Solution(found.point, deviances, found.converged)
 
 
 class Normal(_Canonical):

@@ -49,7 +49,7 @@ def on_rows(
             f"were imputed {imputations} times, from the other terms and the target, and the fits "
             "pooled by Rubin’s rules. This assumes that values are missing at random.",
             f"Los efectos usan n = {used} filas. Solo {complete} filas de entrenamiento están "
-            f"completas, así que los vacíos se imputaron {imputations} veces, con los demás "
+            f"completas, así que los huecos se imputaron {imputations} veces, con los demás "
             "términos y la respuesta, y los ajustes se combinaron con las reglas de Rubin. Esto "
             "supone ausencia aleatoria (MAR).",
         )
@@ -58,7 +58,7 @@ def on_rows(
             f"Effects use n = {used} complete cases; {train - complete} training rows with a "
             "blank or no weight are left out.",
             f"Los efectos usan n = {used} casos completos; se omiten {train - complete} filas de "
-            "entrenamiento con algún vacío o sin peso.",
+            "entrenamiento con algún hueco o sin peso.",
         )
     else:
         yield Notice(
