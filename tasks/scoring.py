@@ -57,7 +57,9 @@ def predict(model: loading.StoredModel, batch: Batch, out: OutputSpec) -> Scored
         check_table(out, url, inputs)
         write_table(predictions, out, url, scratch_folder(flow_run.name) / "spool")
     place = out.path or f"{out.table} in {redact(str(out.url))}"
-    scored = Scored(model.uri, predictions.rows, predictions.problems, dict(predictions.unseen_levels), place)
+    scored = Scored(
+        model.uri, predictions.rows, predictions.problems, dict(predictions.unseen_levels), place
+    )
     publish("Predictions", batch.recipe.name, [str(scored)])
     return scored
 

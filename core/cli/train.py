@@ -71,7 +71,9 @@ def print_result(result: "TrainResult") -> None:
     print_table(["model", result.metric, "se", "settings"], shown.to_numpy())
     if result.test:
         print(f"\nTest rows, {result.best['model']}:")
-        scores = [(name, score, result.baseline[name]) for name, score in result.test.items()]
+        scores = [
+            (name, score, result.baseline.get(name, "")) for name, score in result.test.items()
+        ]
         print_table(["metric", "model", "baseline"], scores)
     for notice in result.notices:
         print(f"\nWarning: {notice}")

@@ -25,7 +25,8 @@ def register(client: MlflowClient, name: str, model: LoggedModel) -> ModelVersio
     with lock("registry"):
         if registered(client, name) is None:
             client.create_registered_model(name)
-        source = model.model_uri
+        # MLflow would look a models:/ URI up in its default store, and not in the client's.
+        source = model.artifact_location
         return client.create_model_version(
             name, source, model.source_run_id, model_id=model.model_id
         )
@@ -66,7 +67,7 @@ def promote_by_hand(client: MlflowClient, name: str, version: int | None) -> str
 
 
 def unknown_model(client: MlflowClient, name: str) -> FoldwiseError:
-    names = [model.name for model in client.search_registered_models()]
+    names = [model.name for model in client.search_registered_models() if model.latest_versions]
     hint = suggest(name, names) if names else "Nothing has been trained in this folder."
     return FoldwiseError(f"There is no run or model '{name}'. {hint}")
 

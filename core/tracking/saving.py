@@ -3,6 +3,7 @@
 import json
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import cloudpickle
 import mlflow.pyfunc
@@ -26,6 +27,7 @@ def log_model(run: TrackedRun, study: Study, scratch: Path) -> LoggedModel:
     model = run.client.create_logged_model(run.experiment_id, "model", run.id)
     description = Model(
         run_id=run.id,
+        signature=_signature(study.predictor),
         model_id=model.model_id,
         model_uuid=model.model_id,
         metadata={"foldwise_format": FORMAT},
@@ -35,9 +37,8 @@ def log_model(run: TrackedRun, study: Study, scratch: Path) -> LoggedModel:
         loader_module=pyfunc.__name__,
         data_path=str(_write_data(study, scratch / "foldwise")),
         mlflow_model=description,
-        signature=_signature(study.predictor),
-        # Inferring these takes seconds, and names libraries that the model never uses.
-        pip_requirements=_requirements(study),
+        # Inferring this takes seconds, and names libraries that the model never uses.
+        conda_env=_environment(study),
     )
     run.client.log_model_artifacts(model.model_id, str(scratch / "model"))
     model = run.client.finalize_logged_model(model.model_id, LoggedModelStatus.READY)
@@ -68,7 +69,9 @@ def _signature(predictor: Predictor) -> ModelSignature:
     return ModelSignature(Schema(inputs), Schema(outputs))
 
 
-def _requirements(study: Study) -> list[str]:
+def _environment(study: Study) -> dict[str, Any]:
     optional = requirements(study.split.dataset.types, study.split.recipe)
     pinned = dict(study.predictor.versions) | {n: version(n) for n in ("foldwise", *optional)}
-    return [f"{name}=={number}" for name, number in pinned.items() if name != "python"]
+    python = f"python={pinned.pop('python')}"
+    pip = [f"{name}=={number}" for name, number in pinned.items()]
+    return {"channels": ["conda-forge"], "dependencies": [python, "pip", {"pip": pip}]}

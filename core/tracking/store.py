@@ -20,12 +20,13 @@ from foldwise.tracking.workspace import creating, store_folder
 FORMAT = 1
 
 # MLflow records absolute locations; these are the columns that hold them.
-_LOCATIONS = {
-    "experiments": "artifact_location",
-    "runs": "artifact_uri",
-    "logged_models": "artifact_location",
-    "model_versions": "storage_location",
-}
+_LOCATIONS = [
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+]
 
 
 def tracking_uri() -> str:
@@ -68,7 +69,7 @@ def relocate(database: Path, folder: Path) -> None:
                 "Upgrade foldwise."
             )
         elif stored[1] != root:
-            for table, column in _LOCATIONS.items():
+            for table, column in _LOCATIONS:
                 connection.execute(
                     f"update {table} set {column} = :new || substr({column}, length(:old) + 1) "
                     f"where instr({column}, :old) = 1",
