@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Columns:
 
     def __len__(self) -> int:
         return self.n_rows
+
+    @property
+    def nbytes(self) -> int:
+        return sum(values.nbytes for values in self.data.values())
 
     def numbers(self) -> dict[str, np.ndarray]:
         return {name: values for name, values in self.data.items() if is_number(values)}
@@ -63,6 +68,11 @@ class Blocks:
 
     def __len__(self) -> int:
         return self.n_rows
+
+    @property
+    def nbytes(self) -> int:
+        arrays = (b.values.data if sparse.issparse(b.values) else b.values for b in self.blocks)
+        return sum(array.nbytes for array in arrays)
 
 
 def _array_of(series: pd.Series) -> Any:

@@ -31,9 +31,17 @@ class Encode(Transformer):
         self.columns = columns
         self.gaps = gaps
 
-    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Blocks:
+    def fit_transform(
+        self, X: Any, y: Any = None, sample_weight: Any = None, offset: Any = None
+    ) -> Blocks:
         columns = Columns.of(X)
         y = None if y is None else np.asarray(y)
+        if offset is not None:  # a level's code is then its rate: total count over total exposure
+            exposure = np.exp(offset)
+            y, sample_weight = (
+                y / exposure,
+                exposure * (1 if sample_weight is None else sample_weight),
+            )
         self.parts_: list[tuple[str, Encoder | None, list[str]]] = []
         self.levels_: dict[str, Levels] = {}
         encoded = []

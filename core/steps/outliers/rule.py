@@ -30,8 +30,7 @@ class RowRule(Rule):
 
     def find(self, columns: Columns, names: list[str], y: Any) -> Finding:
         rows = self.outlying(columns, names, y)
-        for name in names:
-            values = columns.data[name]
+        for values in columns.numbers().values():
             kept = observed(values[~rows])
             if len(kept) and kept.min() == kept.max():
                 # These rows are all the variation that a mostly constant column has.

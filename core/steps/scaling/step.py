@@ -99,7 +99,7 @@ def _is_better_sparse(X: Blocks) -> bool:
 def _stored(block: Block) -> int:
     if sparse.issparse(block.values):
         return block.values.nnz
-    return np.count_nonzero(block.values) if block.values.dtype == bool else block.values.size
+    return int(block.values.sum()) if block.values.dtype == bool else block.values.size
 
 
 def _dense_matrix(parts: list[Scaled], n_rows: int) -> np.ndarray:
