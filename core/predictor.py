@@ -59,12 +59,16 @@ class Predictor:
         `confined`, no file outside the model's media folder is opened.
         """
         frame, problem, _ = self.intake.read(raw, [], confined)
+        return self.answers(frame, problem)
+
+    def answers(self, frame: pd.DataFrame, problem: pd.Series) -> pd.DataFrame:
+        """`predict`, for rows that `intake` has read."""
         prediction = self._predict(frame)
         columns: dict[str, Any] = self.decision.columns(prediction)
         if classes := self.target.classes:
             columns["prediction"] = pd.Series(classes).array.take(columns["prediction"])
             columns |= {f"probability_{name}": prediction[:, i] for i, name in enumerate(classes)}
-        return pd.DataFrame({**columns, "problem": problem.array}, index=raw.index)
+        return pd.DataFrame({**columns, "problem": problem.array}, index=frame.index)
 
     def typed(self, raw: pd.DataFrame) -> pd.DataFrame:
         return self.intake.read(raw, [])[0][self.intake.features]

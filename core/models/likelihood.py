@@ -4,12 +4,13 @@ import warnings
 from typing import Any
 
 import numpy as np
-from scipy import linalg, optimize, sparse
+from scipy import optimize, sparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 
 from foldwise.search.matrices import column_moments, dense
+from foldwise.search.newton import Derivatives, minimise
 
 _WIDEST_FOR_NEWTON = 500
 
@@ -114,22 +115,11 @@ def _hessian(X: np.ndarray, by_eta: Any, mixed: Any, by_shared: Any) -> np.ndarr
 
 
 def _newton(objective: _Objective, point: np.ndarray, most: int) -> tuple[np.ndarray, int, bool]:
-    value = objective.value(point)
-    for iteration in range(1, most + 1):
-        gradient = objective.gradient(point)
-        values, vectors = linalg.eigh(objective.hessian(point))
-        # Flat directions (collinear columns) stay put, and concave ones are walked downhill.
-        kept = np.abs(values) > 1e-13 * np.abs(values).max()
-        step = vectors[:, kept] @ (vectors[:, kept].T @ gradient / np.abs(values[kept]))
-        if gradient @ step < 1e-12:
-            return point - step if np.abs(step).max() < 1e-2 else point, iteration, True
-        for size in 0.5 ** np.arange(40):
-            if (tried := objective.value(point - size * step)) < value:
-                point, value = point - size * step, tried
-                break
-        else:
-            return point, iteration, bool(gradient @ step < 1e-7)
-    return point, most, False
+    def evaluate(at: np.ndarray) -> tuple[float, Derivatives]:
+        return objective.value(at), lambda: (objective.gradient(at), objective.hessian(at))
+
+    found = minimise(evaluate, point, max_iter=most)
+    return found.point, found.iterations, found.converged
 
 
 def _lbfgs(objective: _Objective, point: np.ndarray, most: int) -> tuple[np.ndarray, int, bool]:

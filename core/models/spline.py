@@ -1,5 +1,6 @@
 """An additive model: a penalised linear model on a smooth curve for each numeric feature."""
 
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -35,7 +36,7 @@ class Ramps(TransformerMixin, BaseEstimator):
             knots = np.unique(np.quantile(values, shares, method="nearest"))
             if len(knots) < self.n_knots:  # a value that most rows share took several knots
                 knots = np.unique(np.quantile(np.unique(values), shares, method="nearest"))
-            ramps += [(column, low, high) for low, high in zip(knots, knots[1:], strict=False)]
+            ramps += [(column, low, high) for low, high in pairwise(knots)]
         columns, self.low_, self.high_ = np.reshape(ramps, (-1, 3)).T
         self.columns_ = columns.astype(int)
         return self

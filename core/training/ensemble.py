@@ -3,16 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from foldwise.evaluation.metrics import Metric, metric_named
 from foldwise.evaluation.study import Entry
+from foldwise.models.blend import sharpened
 from foldwise.search.fitted import spread
 from foldwise.training.board import HeldOut, Result
 
 STEPS = 20
 _PARTS = 5
+_POWERS = (1.0, 1.04, 1.08, 1.12, 1.16, 1.2)
 _CELLS_FOR_WEIGHTS = 60_000
 # Scores that count hits are too rough to steer weights; the kind's own loss does it for them.
 _SMOOTH = ("rmse", "mse", "mae", "r2", "poisson_deviance", "log_loss", "brier", "rps")
@@ -23,6 +26,7 @@ class Ensemble:
     entry: Entry
     held_out: np.ndarray
     members: list[tuple[Result, float]]  # heaviest first
+    sharpness: float
 
 
 def build_ensemble(results: Sequence[Result], held_out: HeldOut, steps: int = STEPS) -> Ensemble:
@@ -38,14 +42,15 @@ def build_ensemble(results: Sequence[Result], held_out: HeldOut, steps: int = ST
     honest = np.empty_like(results[0].held_out)
     for part in np.unique(part_of_row):
         inside = part_of_row == part
-        members = chooser.members(np.flatnonzero(~inside))
-        honest[inside] = sum(weight * result.held_out[inside] for result, weight in members)
-    members = chooser.members(np.arange(len(honest)))
+        members, sharpness = chooser.choose(np.flatnonzero(~inside))
+        mean: Any = sum(weight * result.held_out[inside] for result, weight in members)
+        honest[inside] = sharpened(mean, sharpness)
+    members, sharpness = chooser.choose(np.arange(len(honest)))
     params = {"members": "+".join(dict.fromkeys(result.entry.model for result, _ in members))}
     entry = Entry(
         "ensemble", params, *held_out.scores(honest), _train_score(members, held_out), None
     )
-    return Ensemble(entry, honest, members)
+    return Ensemble(entry, honest, members, sharpness)
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ class _Chooser:
     metric: Metric
     steps: int
 
-    def members(self, rows: np.ndarray) -> list[tuple[Result, float]]:
+    def choose(self, rows: np.ndarray) -> tuple[list[tuple[Result, float]], float]:
         """The best of each line, weighted by greedy selection (Caruana et al., 2004)."""
         width = max(self.held_out.split.target.n_classes // 2, 1)
         rows = rows[spread(len(rows), max(_CELLS_FOR_WEIGHTS // width, 5_000))]
@@ -74,7 +79,9 @@ class _Chooser:
             votes[chosen] += 1
             total += predictions[chosen]
         order = np.argsort(-votes, kind="stable")
-        return [(pool[i], float(votes[i] / self.steps)) for i in order if votes[i]]
+        members = [(pool[i], float(votes[i] / self.steps)) for i in order if votes[i]]
+        powers = _POWERS if total.ndim == 2 and len(members) > 1 else (1.0,)
+        return members, powers[best_of([sharpened(total / self.steps, power) for power in powers])]
 
 
 def _parts(held_out: HeldOut) -> np.ndarray:

@@ -46,7 +46,8 @@ def search(
         ensemble = _ensemble(board, split)
         winner = choose(board, ensemble, recipe.select)
         members = [(winner, 1.0)] if isinstance(winner, Result) else winner.members
-        model = _final_model(members, split, executor)
+        sharpness = 1.0 if isinstance(winner, Result) else winner.sharpness
+        model = replace(_final_model(members, split, executor), sharpness=sharpness)
     selection = _selection(board, ensemble, winner, members)
     held_out = board.held_out
     decision = fit_decision(held_out.y, winner.held_out, held_out.weight, split.target, recipe)
@@ -61,7 +62,7 @@ def search(
     )
     constant = [(board.results[0].entry, 1.0)]
     baseline = refit(constant, split.target, split.train)
-    again = partial(refit, selection.members, split.target)
+    again = partial(refit, selection.members, split.target, sharpness=sharpness)
     return Study(split, preparation, selection, model, baseline, decision, predictor, again)
 
 
@@ -122,11 +123,12 @@ def refit(
     target: Target,
     rows: Rows,
     executor: Executor | None = None,
+    sharpness: float = 1.0,
 ) -> Blend:
     """These settings and weights, fitted afresh."""
     candidates = [entry.candidate for entry, _ in members]
     chains = (executor or Threads()).map(partial(_fit, target.n_classes), rows, candidates)
-    return Blend(list(chains), [weight for _, weight in members], target.kind)
+    return Blend(list(chains), [weight for _, weight in members], target.kind, sharpness)
 
 
 def _fit(n_classes: int, rows: Rows, candidate: Candidate) -> Chain:

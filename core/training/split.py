@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.evaluation.decision import check_decision
+from foldwise.evaluation.effects.plan import check_effects
 from foldwise.evaluation.metrics import metric_named
 from foldwise.evaluation.study import Split
 from foldwise.features import add_history, read_media
@@ -42,7 +43,7 @@ def split(dataset: Dataset, recipe: Recipe, test_table: Table | None = None) -> 
         test_frame, test_keys, remarks = _test_source(test_table, intake, frame, train_keys)
         notices += remarks
     _require_variety(train.y, train.weight, target.column)
-    return Split(
+    divided = Split(
         recipe=recipe,
         dataset=dataset,
         target=target,
@@ -57,6 +58,8 @@ def split(dataset: Dataset, recipe: Recipe, test_table: Table | None = None) -> 
         intake=intake,
         notices=notices,
     )
+    check_effects(divided)
+    return divided
 
 
 def _identity(dataset: Dataset) -> list[str]:
