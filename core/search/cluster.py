@@ -1,4 +1,4 @@
-"""The executor for a Dask cluster. Dask does the scheduling, and repeats the work of lost workers."""
+"""The executor for a Dask cluster. Dask schedules, and repeats the work of lost workers."""
 
 import logging
 import threading

@@ -2,8 +2,8 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -33,6 +33,13 @@ class Group:
     forks: frozenset[int]
     positions: list[int]
     estimators: list[Any]
+
+    def singled(self, positions: Collection[int]) -> list["Group"]:
+        """A group of one for each member that is among `positions`."""
+        members = zip(self.positions, self.estimators, strict=True)
+        return [
+            replace(self, positions=[at], estimators=[e]) for at, e in members if at in positions
+        ]
 
     def prepare(self, data: PreparedFolds, fold: int) -> Prepared:
         return data.get(fold, self.steps, self.prefix, self.forks)

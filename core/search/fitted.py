@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from inspect import signature
 from typing import Any
@@ -63,8 +64,11 @@ def fit_step(step: Any, rows: Rows) -> tuple[Any, Rows]:
     step = clone(step)
     if hasattr(step, "fit_rows"):
         return step, step.fit_rows(rows.with_features(private_copy(rows.X, step)))
-    weighted = rows.weight is not None and _takes(step, "sample_weight", "fit", "fit_transform")
-    params = {"sample_weight": rows.weight} if weighted else {}
+    params = {
+        name: values
+        for name, values in (("sample_weight", rows.weight), ("offset", rows.offset))
+        if values is not None and _takes(step, name, "fit", "fit_transform")
+    }
     return step, rows.with_features(fit_transform(step, rows, params))
 
 
@@ -103,7 +107,27 @@ def inverses(fits: Fits, steps: Sequence[Any], train: Rows) -> Sequence[Inverse 
     if changer is None:
         return [None] * len(fits.estimators)
     sample = train.take(spread(len(train), _ROWS_FOR_INVERSE))
-    return [changer.inverse(fitted, sample.y) for fitted in _means(fits, sample.X, sample.offset)]
+    nearly_unbiased = hasattr(fits.model(0), "coef_") and len(train) > 10 * train.X.shape[1]
+    unseen = {} if nearly_unbiased else _from_other_half(fits.estimators, sample)
+    seen = _means(fits, sample.X, sample.offset) if len(unseen) < len(fits.estimators) else []
+    fitted = (unseen[i] if i in unseen else seen[i] for i in range(len(fits.estimators)))
+    return [changer.inverse(means, sample.y) for means in fitted]
+
+
+def _from_other_half(estimators: Sequence[Any], rows: Rows) -> dict[int, np.ndarray]:
+    """Predictions for rows not fitted on: a model's residuals on its own rows are too small.
+
+    An estimator that cannot be fitted on half of the rows is left out.
+    """
+    means = np.full((len(estimators), len(rows)), np.nan)
+    halves = np.arange(0, len(rows), 2), np.arange(1, len(rows), 2)
+    for own, other in (halves, halves[::-1]):
+        scored = rows.take(other)
+        for members, fits, _ in fit_estimators(estimators, rows.take(own), 0):
+            if not isinstance(fits, Exception):
+                with suppress(ValueError):  # more neighbours than rows is refused only now
+                    means[np.ix_(members, other)] = _means(fits, scored.X, scored.offset)
+    return {i: values for i, values in enumerate(means) if np.isfinite(values).all()}
 
 
 def predictions(

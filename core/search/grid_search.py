@@ -98,17 +98,20 @@ class GridSearchCV(model_selection.GridSearchCV):
         if self.verbose:
             print(f"Fitting {n_folds} folds for each of {count} candidates, totalling {fits} fits")
         executor = Joblib(self.n_jobs, self.pre_dispatch)
-        trials: dict[tuple[int, int], Trial] = {}
-        for fold, finished in run(evaluate, data, plan(groups, range(n_folds), executor), executor):
-            for at, trial in finished.items():
-                trials[at, fold] = trial
-                if self.verbose > 1:
-                    print(
-                        results.trial_line(
-                            settings[at], trial, f"{fold + 1}/{n_folds}", self.verbose > 2
-                        )
-                    )
-        return [[trials[at, fold] for fold in range(n_folds)] for at in range(count)]
+        table = [[Trial(0.0)] * n_folds for _ in settings]
+        searched = groups
+        while searched:
+            for fold, finished in run(
+                evaluate, data, plan(searched, range(n_folds), executor), executor
+            ):
+                for at, trial in finished.items():
+                    table[at][fold] = trial
+                    if self.verbose > 1:
+                        turn = f"{fold + 1}/{n_folds}"
+                        print(results.trial_line(settings[at], trial, turn, self.verbose > 2))
+            again = results.provisional_contenders(table, self.error_score)
+            searched = [alone for group in groups for alone in group.singled(again)]
+        return table
 
     def _record(
         self,

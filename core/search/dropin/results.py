@@ -53,9 +53,7 @@ def cv_results(
     for metric in metrics:
         for side in sides:
             key = f"{side}_{metric}"
-            scores = np.array(
-                [[_score(t, side, metric, error_score) for t in row] for row in table], dtype=float
-            )
+            scores = _scores(table, side, metric, error_score)
             results |= {f"split{fold}_{key}": column for fold, column in enumerate(scores.T)}
             results |= _summary(key, scores)
             means = results[f"mean_{key}"]
@@ -66,6 +64,20 @@ def cv_results(
             if side == "test":
                 results[f"rank_{key}"] = _ranks(means)
     return results
+
+
+def provisional_contenders(table: Table, error_score: Any) -> list[int]:
+    """Candidates that their own solver might score otherwise, and that are near the top."""
+    near = np.zeros(len(table), dtype=bool)
+    provisional = np.array([any(trial.provisional for trial in row) for row in table])
+    if provisional.any():
+        scored = next(trial.scores for row in table for trial in row if trial.scores)
+        for metric in returned_metrics(table) or scored["test"]:
+            scores = _scores(table, "test", metric, error_score)
+            best = scores[_ranks(scores.mean(axis=1)).argmin()]
+            margin = max(best.std() / np.sqrt(len(best)), 0.01 * abs(best.mean()))
+            near |= scores.mean(axis=1) >= best.mean() - margin
+    return np.flatnonzero(near & provisional).tolist()
 
 
 def trial_line(params: dict[str, Any], trial: Trial, fold: str, with_scores: bool) -> str:
@@ -82,6 +94,11 @@ def trial_line(params: dict[str, Any], trial: Trial, fold: str, with_scores: boo
 
 def _shown(score: Any) -> str:
     return str(score) if isinstance(score, dict) else f"{score:.3f}"
+
+
+def _scores(table: Table, side: str, metric: str, error_score: Any) -> np.ndarray:
+    scores = [[_score(trial, side, metric, error_score) for trial in row] for row in table]
+    return np.array(scores, dtype=float)
 
 
 def _score(trial: Trial, side: str, metric: str, error_score: Any) -> Any:

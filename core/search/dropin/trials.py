@@ -32,6 +32,7 @@ class Trial:
     score_time: float = 0.0
     scores: dict[str, dict[str, Any]] | None = None  # by side, then by scorer
     error: str | None = None
+    provisional: bool = False
 
 
 class SearchFolds(PreparedFolds):
@@ -119,6 +120,7 @@ class FitAndScore:
                 fit_time,
                 seconds["test"],
                 {name: {m: s[i] for m, s in side.items()} for name, side in scores.items()},
+                provisional=batch.fits.is_provisional(i),
             )
             for i in range(count)
         ]

@@ -61,6 +61,10 @@ class Fits:
     def classes(self) -> np.ndarray:
         return self.model(0).classes_
 
+    def is_provisional(self, position: int) -> bool:
+        """Whether the estimator's own solver may stop well short of the optimum found here."""
+        return False
+
     def warnings(self, position: int) -> list[Warning]:
         """What fitting this candidate alone would have warned of."""
         return []

@@ -14,6 +14,7 @@ from foldwise.search.paths.base import Problem, is_count
 from foldwise.search.paths.linear import Coefficients, LinearPath, Sample
 
 _ROWS_PER_COLUMN_FOR_COLD_STARTS = 20
+_FEW_COLUMNS = 150
 _MOST_SPARSE_CELLS = 20_000_000
 _MOST_SPARSE_COLUMNS = 2_000
 _FIRST_WORKING_SET = 50
@@ -41,14 +42,14 @@ class LassoPath(LinearPath):
         return _starts_cold(n, p) or not (problem.faithful and stops_early)
 
     def solve(
-        self, estimator: Any, values: np.ndarray, sample: Sample, problem: Problem
+        self, estimator: Any, values: np.ndarray, sample: Sample, faithful: bool
     ) -> Coefficients:
         n, p = sample.X.shape
         weight = None if sample.weight is None else sample.weight / sample.weight.mean()
         root = np.ones(n) if weight is None else np.sqrt(weight)
         x_mean, y_mean = sample.centres(sample.y, estimator.fit_intercept)
         y = sample.y - y_mean
-        if n >= p:
+        if n >= p or _starts_cold(n, p):
             products, moments = gram(sample.X, y[:, None], weight, x_mean)
             steps = _on_all_columns(estimator, values[::-1], products, moments[:, 0], y * root)
         else:
@@ -58,12 +59,15 @@ class LassoPath(LinearPath):
             found, sweeps = zip(*reversed(list(steps)), strict=True)
         slopes = np.array(found)[:, None, :]
         converged = [taken < estimator.max_iter for taken in sweeps]
-        return Coefficients(slopes, y_mean - slopes @ x_mean, sweeps, converged)
+        # If a warm start was slow, a cold one may not finish, here or at any weaker penalty.
+        slowest = np.maximum.accumulate(sweeps[::-1])[::-1]
+        provisional = None if _starts_cold(n, p) else list(slowest > estimator.max_iter / 4)
+        return Coefficients(slopes, y_mean - slopes @ x_mean, sweeps, converged, provisional)
 
 
 def _starts_cold(n: int, p: int) -> bool:
-    """From zero, the sweeps are the estimator's own, and on a tall table they cost little."""
-    return n >= _ROWS_PER_COLUMN_FOR_COLD_STARTS * p
+    """From zero, the sweeps are the estimator's own, and on a narrow table they cost little."""
+    return p <= _FEW_COLUMNS or n >= _ROWS_PER_COLUMN_FOR_COLD_STARTS * p
 
 
 def _on_all_columns(

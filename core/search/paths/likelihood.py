@@ -57,13 +57,16 @@ class Likelihood:
     def __call__(self, point: np.ndarray) -> tuple[float, Derivatives]:
         if not np.array_equal(point, self.point):
             self._visit(point)
-        shrinkage = self.penalty * self._slopes * point
+        value = self.loss + self.penalty * (self._slopes * point) @ point / 2
+        return value, self._derivatives
 
-        def derivatives() -> tuple[np.ndarray, Any]:
-            gradient = self._gradient + shrinkage
-            return gradient, self._hessian(gradient)
+    def _derivatives(self) -> tuple[np.ndarray, Any]:
+        gradient = self.gradient()
+        return gradient, self._hessian(gradient)
 
-        return self.loss + shrinkage @ point / 2, derivatives
+    def gradient(self) -> np.ndarray:
+        """At the last point."""
+        return self._gradient + self.penalty * self._slopes * self.point
 
     def _hessian(self, gradient: np.ndarray) -> Any:
         raise NotImplementedError

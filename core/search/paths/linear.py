@@ -25,6 +25,7 @@ class Coefficients:
     intercepts: np.ndarray  # penalties × outputs
     iterations: Sequence[int] | None = None
     converged: Sequence[bool] | None = None
+    provisional: Sequence[bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Sample:
     y: np.ndarray
     weight: np.ndarray | None
     classes: np.ndarray | None
+
+    @property
+    def weight_or_ones(self) -> np.ndarray:
+        return np.ones(len(self.y)) if self.weight is None else self.weight
 
     def centres(self, Y: np.ndarray, intercept: bool) -> tuple[np.ndarray, np.ndarray]:
         if not intercept:
@@ -52,7 +57,7 @@ class LinearPath(Path):
         return problem.has_one_target
 
     def solve(
-        self, estimator: Any, values: np.ndarray, sample: Sample, problem: Problem
+        self, estimator: Any, values: np.ndarray, sample: Sample, faithful: bool
     ) -> Coefficients:
         """Coefficients for each of the penalty's values, which are distinct and rising."""
         raise NotImplementedError
@@ -65,7 +70,7 @@ class LinearPath(Path):
         blank = _blank_model(estimators[0], sample, problem)
         given = [float(getattr(estimator, self.varies[0])) for estimator in estimators]
         values, index = np.unique(given, return_inverse=True)
-        found = self.solve(estimators[0], values, sample, problem)
+        found = self.solve(estimators[0], values, sample, problem.faithful)
         if not np.isfinite(found.slopes).all():
             raise FloatingPointError("The coefficients are not finite.")
         return LinearFits(estimators, self, blank, found, index)
@@ -95,6 +100,10 @@ class LinearFits(Fits):
         if self._found.iterations is not None:
             model.n_iter_ = np.full_like(model.n_iter_, self._found.iterations[at])[()]
         return model
+
+    def is_provisional(self, position: int) -> bool:
+        flags = self._found.provisional
+        return flags is not None and flags[self._index[position]]
 
     def warnings(self, position: int) -> list[Warning]:
         if self._found.converged is None or self._found.converged[self._index[position]]:
@@ -144,10 +153,14 @@ def _checked(estimator: Any, problem: Problem) -> Sample:
 
 
 def _blank_model(estimator: Any, sample: Sample, problem: Problem) -> Any:
-    """The estimator fitted on a few rows of zeros: its parameters checked, its attributes set."""
+    """The estimator fitted on a column of zeros: its parameters checked, its attributes set."""
     y = np.ones(2) if sample.classes is None else np.repeat(sample.classes, 3)
-    shape = len(y), sample.X.shape[1]
-    X = sparse.csr_array(shape) if sparse.issparse(sample.X) else np.zeros(shape)
-    blank = clone(estimator).fit(X, y)
-    validate_data(blank, problem.X, problem.y, skip_check_array=True)  # records the column names
+    X = sparse.csr_array((len(y), 1)) if sparse.issparse(sample.X) else np.zeros((len(y), 1))
+    blank = clone(estimator)
+    if getattr(estimator, "solver", None) == "newton-cholesky":  # it warns if there is no slope
+        blank.set_params(solver="lbfgs").fit(X, y).set_params(solver=estimator.solver)
+    else:
+        blank.fit(X, y)
+    blank.coef_ = np.zeros((*blank.coef_.shape[:-1], sample.X.shape[1]))
+    validate_data(blank, problem.X, problem.y, skip_check_array=True)  # records the columns
     return blank

@@ -33,7 +33,7 @@ class RidgePath(LinearPath):
         return problem.has_one_target and (X.dtype == np.float64 or not problem.faithful)
 
     def solve(
-        self, estimator: Any, values: np.ndarray, sample: Sample, problem: Problem
+        self, estimator: Any, values: np.ndarray, sample: Sample, faithful: bool
     ) -> Coefficients:
         Y = sample.y[:, None]
         if sample.classes is not None:
@@ -53,7 +53,7 @@ def _with_class_weights(estimator: Any, sample: Sample) -> Sample:
     if not estimator.class_weight:
         return sample
     weight = compute_sample_weight(estimator.class_weight, np.take(sample.classes, sample.y))
-    return replace(sample, weight=weight if sample.weight is None else weight * sample.weight)
+    return replace(sample, weight=weight * sample.weight_or_ones)
 
 
 def _through_rows(
@@ -61,7 +61,7 @@ def _through_rows(
 ) -> np.ndarray:
     """With more columns than rows, the slopes are a combination of the rows."""
     X = sample.X
-    root = np.ones(len(Y)) if sample.weight is None else np.sqrt(sample.weight)
+    root = np.sqrt(sample.weight_or_ones)
     products = kernel(X, mean) * np.outer(root, root)
     duals = (_shifted_solutions(products, Y * root[:, None], alphas) * root).reshape(-1, len(Y))
     if sparse.issparse(X):
