@@ -10,21 +10,27 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.sources.cells.dates import is_date, shown_order
+from foldwise.sources.cells.dates import shown_order
 from foldwise.sources.cells.numbers import read_number, split_native
 from foldwise.sources.cells.text import VALUE_MARKERS, contains, fold, holds_text
 
 _KEY = "foldwise.habits"
-_VOTES = 9
+_VOTES = 5
 _HEAD = 24
-_TELLING_NUMBER = r"^\D{0,6}(0[.,]|[\d' ]{4,}[.,]|[\d' ]*[.,](\d\d?(\D|$)|\d{4}|\d+[.,eE]))"
-_TELLING_DATE = r"^\s*((1[3-9]|[23]\d)[-/.] ?\d\d?|\d\d?[-/.] ?(1[3-9]|[23]\d))[-/.] ?\d\d"
+_TELLING_NUMBER = re.compile(
+    r"^\D{0,6}(0[.,]|[\d' ]{4,}[.,]|[\d' ]*[.,](\d\d?(\D|$)|\d{4}|\d+[.,eE]))"
+)
+_YEAR_LAST = re.compile(r"\s*\d\d?[-/.] ?\d\d?[-/.]")
+_TELLING_DATE = re.compile(
+    r"^\s*((1[3-9]|[23]\d)[-/.] ?\d\d?|\d\d?[-/.] ?(1[3-9]|[23]\d))[-/.] ?\d\d"
+)
 
 
 class Habit(NamedTuple):
@@ -44,12 +50,14 @@ class Survey:
     def __init__(self) -> None:
         self._marks: dict[str, list[str]] = {}
         self._orders: dict[str, list[bool]] = {}
+        self._settled: set[str] = set()
 
     def add(self, frame: pd.DataFrame) -> None:
-        for name, cells in frame.items():
-            marks, orders = self._marks.setdefault(name, []), self._orders.setdefault(name, [])
-            if len(marks) < _VOTES and len(orders) < _VOTES and cells.dtype.kind == "O":
-                _vote(cells, marks, orders)
+        for name in frame.columns.tolist():
+            if name not in self._settled:
+                marks, orders = self._marks.setdefault(name, []), self._orders.setdefault(name, [])
+                if not _vote(frame[name], marks, orders):
+                    self._settled.add(name)
 
     def habits(
         self, decimal: str | None = None, day_first: bool | None = None, usual: str | None = None
@@ -65,28 +73,40 @@ class Survey:
         return {name: Habit(marks[name], orders[name], *shared) for name in marks}
 
 
-def _vote(cells: pd.Series, marks: list[str], orders: list[bool]) -> None:
-    head = [cell for cell in cells.array[:_HEAD].tolist() if isinstance(cell, str)]
-    filled = [cell for cell in head if fold(cell) not in VALUE_MARKERS][:8]
+def _vote(cells: pd.Series, marks: list[str], orders: list[bool]) -> bool:
+    """Add this column's votes, and say whether later cells could add more."""
+    text = None
+    if holds_text(cells):
+        text = cells.array.__arrow_array__()
+    elif cells.dtype.kind == "O":
+        text = split_native(cells)[1]
+    if text is None:
+        return True
+    head = [cell for cell in text[:_HEAD].to_pylist() if cell]
+    filled = list(islice((cell for cell in head if fold(cell) not in VALUE_MARKERS), _VOTES))
+    numeric, dated = (_mostly(test, filled) for test in (read_number, _YEAR_LAST.match))
+    if numeric:
+        marks += _ballot(text, head, _TELLING_NUMBER, ".,", _shown_mark)[: _VOTES - len(marks)]
+    if dated and not marks:
+        orders += _ballot(text, head, _TELLING_DATE, "/-.", shown_order)[: _VOTES - len(orders)]
+    return (numeric or dated) and len(marks) < _VOTES and len(orders) < _VOTES
 
-    def ballot(votes: list[Any], pattern: str, judge: Callable[[str], Any], signs: str) -> None:
-        telling = [cell for cell in head if re.search(pattern, cell)]
-        if len(telling) < _VOTES and len(cells) > _HEAD:
-            telling = _matching(cells, pattern, signs)
-        found = (verdict for verdict in map(judge, telling[:_VOTES]) if verdict is not None)
-        votes[:] = [*votes, *found][:_VOTES]
 
-    if 2 * sum(read_number(cell) is not None for cell in filled) >= len(filled):
-        ballot(marks, _TELLING_NUMBER, _shown_mark, ".,")
-    if not marks and 2 * sum(map(is_date, filled)) >= len(filled):
-        ballot(orders, _TELLING_DATE, shown_order, "/-.")
+def _mostly(test: Callable[[str], Any], cells: list[str]) -> bool:
+    return 3 * sum(bool(test(cell)) for cell in cells) >= len(cells)
 
 
-def _matching(cells: pd.Series, pattern: str, signs: str) -> list[str]:
-    text: pa.Array = split_native(cells)[1]
-    if holds_text(cells) and not any(contains(text, sign) for sign in signs):
-        return []
-    return text.filter(pc.match_substring_regex(text, pattern))[:_VOTES].to_pylist()
+def _ballot(
+    text: pa.Array,
+    head: list[str],
+    pattern: re.Pattern[str],
+    signs: str,
+    judge: Callable[[str], Any],
+) -> list[Any]:
+    telling = list(filter(pattern.search, head))
+    if len(telling) < _VOTES and len(text) > _HEAD and any(contains(text, x) for x in signs):
+        telling = text.filter(pc.match_substring_regex(text, pattern.pattern))[:_VOTES].to_pylist()
+    return [verdict for verdict in map(judge, telling[:_VOTES]) if verdict is not None]
 
 
 def _shown_mark(cell: str) -> str | None:

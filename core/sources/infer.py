@@ -18,6 +18,7 @@ from foldwise.schemas.sources import ColumnType
 from foldwise.sources.cells.dates import is_date, native_dates
 from foldwise.sources.cells.labels import (
     BOOLEAN_WORDS,
+    PADDED_CODE,
     Levels,
     category_markers,
     in_order,
@@ -116,6 +117,8 @@ def _learn_values(
         return None
     native, text = (None, as_text(cells)) if kind == "date" else split_native(cells)
     words = [] if text is None else [c for c in sample(text, 12) if fold(c) not in blank.markers]
+    if kind is None and any(map(PADDED_CODE.fullmatch, words)) and all(map(str.isdigit, words)):
+        return None
     numeric = 3 * sum(read_number(word) is not None for word in words) >= len(words)
     if kind == "number" or (kind is None and (numeric or _mostly_filled(native))):
         form = replace(blank, decimal=spec.decimal)
@@ -168,8 +171,11 @@ def _learn_numbers(
     if text is not None:
         found, doubt = _attempt(learn_numbers, name, text, form, habit)
     typed = form.finish_numbers(native, found)
-    sizes = np.abs(typed.values)
-    if (largest := np.fmax.reduce(sizes, initial=0.0)) > 0:
+    largest = max(
+        np.fmax.reduce(typed.values, initial=0.0), -np.fmin.reduce(typed.values, initial=0.0)
+    )
+    sizes = np.abs(typed.values[:: max(1, len(typed.values) // 10_000)])
+    if largest > 0:
         form.sizes = (float(np.min(sizes, where=sizes > 0, initial=largest)), float(largest))
     if not declared and text is not None and not _holds_numbers(typed, text, form, largest):
         return None
@@ -197,7 +203,7 @@ def _holds_numbers(typed: Typed, text: pa.Array, form: ColumnFormat, largest: fl
 
 def _holds_codes(text: pa.Array, values: np.ndarray, largest: float) -> bool:
     """Leading zeros, or more digits than a float keeps, mean that the digits are a name."""
-    if np.fmax.reduce(np.abs(values - np.rint(values))[:2000], initial=0.0) > 0:
+    if np.fmax.reduce(values[:2000] % 1, initial=0.0) > 0:
         return False
     if largest >= _LARGEST_EXACT and pc.match_substring_regex(text, r"^\s*\d{16,}\s*$").true_count:
         return True

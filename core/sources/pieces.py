@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -71,8 +72,9 @@ class Opened:
         ):
             frames = iter([table])
         else:
-            for file in self._local_files():
-                yield from self._file(file, findings)
+            with ThreadPoolExecutor(1) as pool:
+                for file in self._local_files():
+                    yield from self._file(file, findings, pool)
             return
         for frame in frames:
             findings.digests.append(frame_digest(frame))
@@ -101,13 +103,14 @@ class Opened:
             self._files = [file for x in packed for file in unpacked(x, self.spec, self.scratch)]
         return self._files
 
-    def _file(self, file: File, findings: Findings) -> Iterator[Piece]:
+    def _file(self, file: File, findings: Findings, pool: Executor) -> Iterator[Piece]:
         several = len(self._local_files()) > 1
         kind = format_of(file.suffix, self.spec.format)
         reading = Reading(file.path, kind, self.spec, self.scratch, self._expected())
         # Folders named key=value hold a column that the files themselves leave out.
         parts = dict(part.split("=", 1) for part in file.name.split("/")[:-1] if "=" in part)
         try:
+            digest = pool.submit(_file_digest, file.path)
             for frame in reading.pieces():
                 frame = (
                     frame.assign(**{k: v for k, v in parts.items() if k not in frame})
@@ -116,8 +119,7 @@ class Opened:
                 )
                 frame = with_absolute_paths(frame, file.folder or self.folder, self.recipe)
                 yield Piece(frame, file.name, reading.usual_decimal)
-            with file.path.open("rb") as stream:
-                findings.digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
+            findings.digests.append(digest.result())
         except (FoldwiseError, OSError) as error:
             cause = f"it cannot be read: {error.strerror}." if isinstance(error, OSError) else error
             raise FoldwiseError(f"{file.name}: {cause}" if several else str(cause)) from None
@@ -130,6 +132,11 @@ class Opened:
         return frozenset(
             {*recipe.role_columns().values(), *recipe.columns, *(recipe.features or ())} - {""}
         )
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def frame_digest(frame: pd.DataFrame) -> str:

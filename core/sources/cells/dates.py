@@ -145,7 +145,7 @@ def parse_dates(
         found = [None if fold(cell) in markers else read_date(cell, day_first) for cell in cells]
         values = spread(found, codes, None, DATE)
     else:
-        values = _parse_bulk(without(text, markers), day_first)
+        values = _parse_bulk(text, day_first, markers)
     if pattern:
         cells_as_read = text.to_pandas().str.strip()
         stated = pd.to_datetime(cells_as_read, format=pattern, errors="coerce", utc=True)
@@ -158,12 +158,21 @@ def parse_dates(
     return values, unreadable
 
 
-def _parse_bulk(text: pa.Array, day_first: bool) -> np.ndarray:
+def _parse_iso(text: pa.Array) -> np.ndarray | None:
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
             iso = pa.timestamp("us", zone)
-            text[:FEW_CELLS].cast(iso)
+            text[:2000].cast(iso)  # a failing cast is slow, so a slice goes first
             return text.cast(iso).to_numpy(zero_copy_only=False, writable=True)
+    return None
+
+
+def _parse_bulk(text: pa.Array, day_first: bool, markers: Collection[str]) -> np.ndarray:
+    if (iso := _parse_iso(text)) is not None:
+        return iso
+    text = without(text, markers)
+    if (iso := _parse_iso(text)) is not None:
+        return iso
     if not text.null_count < len(text) or not pc.all(pc.string_is_ascii(text)).as_py():
         codes, cells = distinct(text)
         return spread([read_date(cell, day_first) for cell in cells], codes, None, DATE)

@@ -33,6 +33,7 @@ _CELL = re.compile(
     rf"(?: ?(?P<after>{_CURRENCY}|%)|(?: |(?=[a-z°º]))(?P<word>(?:[^\W\d]|°)[^\s\d)]{{0,9}}[23]?))?"
     r"(?P<close>\))?",
 )
+_PLAINEST = re.compile(r"-?[0-9]{1,20}(\.([0-9]{1,2}|[0-9]{4,20}))?")
 _PLAIN_SIGNS = str.maketrans("−–’．，\u00a0\u202f\u2009", "--'.,   ")
 _DIGITS = {
     ".": re.compile(
@@ -67,6 +68,9 @@ class Numbers:
 
 
 def read_number(cell: str) -> Number | None:
+    if _PLAINEST.fullmatch(cell):
+        value = float(cell)
+        return Number(value, math.nan if "." in cell else value, "")
     cell = cell.strip().lstrip("'")
     if len(cell) > _LONGEST_NUMBER:
         return None
@@ -187,4 +191,7 @@ def _cast(text: pa.Array, mark: str, grouped: bool) -> np.ndarray:
 
 
 def _with_leftovers(values: np.ndarray, text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    return values, np.flatnonzero(~np.isfinite(values) & as_mask(text.is_valid()))
+    finite = np.isfinite(values)
+    if np.count_nonzero(finite) + text.null_count == len(text):
+        return values, np.empty(0, np.int64)
+    return values, np.flatnonzero(~finite & as_mask(text.is_valid()))

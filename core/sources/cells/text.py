@@ -89,11 +89,13 @@ def distinct(text: pa.Array) -> tuple[np.ndarray, list[str]]:
 
 def spread(values: list[Any], codes: np.ndarray, blank: Any, dtype: Any) -> np.ndarray:
     """One result for each distinct cell, laid out over all the cells."""
-    return np.array([*values, blank], dtype=dtype)[codes]
+    return np.array([*values, blank], dtype=dtype).take(codes)
 
 
-def contains(text: pa.Array, sign: str) -> bool:
+def contains(text: pa.Array | pa.ChunkedArray, sign: str) -> bool:
     """Whether an ASCII sign is anywhere in the column, from one pass over its bytes."""
+    if isinstance(text, pa.ChunkedArray):
+        return any(contains(chunk, sign) for chunk in text.chunks)
     _, offsets, data = text.buffers()
     if data is None or not len(text):
         return False
@@ -114,7 +116,11 @@ def without(text: pa.Array, markers: Collection[str]) -> pa.Array:
 
 def sample(text: pa.Array, size: int) -> list[str]:
     """Filled cells from all along the column."""
-    filled = np.flatnonzero(as_mask(text.is_valid())) if text.null_count else None
-    count = len(text) - text.null_count
-    picks = np.linspace(0, count - 1, min(size, count)).astype(np.int64)
-    return text.take(picks if filled is None else filled[picks]).to_pylist()
+    if text.null_count:
+        spaced = _spaced(text, 4 * size).drop_null()
+        text = spaced if len(spaced) >= size else text.drop_null()
+    return _spaced(text, size).to_pylist()
+
+
+def _spaced(text: pa.Array, size: int) -> pa.Array:
+    return text if len(text) <= size else text.take(np.arange(size) * (len(text) - 1) // (size - 1))

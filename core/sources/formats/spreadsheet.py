@@ -23,7 +23,7 @@ from foldwise.sources.limits import check_expansion, check_grid
 Grid = list[list[Any]]
 
 _BLOCK = 8 << 20
-_PROSE = 200
+_PARAGRAPH = 200
 
 
 def read(reading: Reading) -> Iterator[pd.DataFrame]:
@@ -114,11 +114,12 @@ def _choose_sheet(book: CalamineWorkbook, reading: Reading) -> tuple[str, Grid]:
 
 
 def _is_table(head: list[list[str]]) -> bool:
-    """Notes are mostly prose, in a cell or two a row; a table has values, or is evenly wide."""
+    """Notes have paragraphs, or a cell or two a row; a table has values, or is evenly wide."""
     wide = [row for row in head if filled(row) > 1]
-    evenly_wide = len(wide) >= max(2, 0.8 * sum(map(any, head)))
-    prose = sum(len(cell) > _PROSE for row in head for cell in row)
-    return evenly_wide or (bool(valued_columns(wide)) and prose <= 2)
+    if valued_columns(wide):
+        return True
+    paragraphs = any(filled(row) == 1 and len("".join(row)) > _PARAGRAPH for row in head)
+    return not paragraphs and len(wide) >= max(2, 0.8 * sum(map(any, head)))
 
 
 def _check_size(reading: Reading) -> None:

@@ -1,0 +1,110 @@
+"""Reading, typing and validating a CSV file, beside pandas.read_csv with the right options."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from timing import best_seconds, print_header, print_row, run_process
+
+from foldwise.schemas.loading import load_recipe
+from foldwise.sources import combine, ingest_all, validate, write_csv
+
+CITIES = ["Málaga", "A Coruña", "León", "Logroño", "Cádiz", "Bilbao", "Lugo", "Ávila"]
+READ_IN_CHUNKS = """
+import sys
+from foldwise.schemas.sources import SourceSpec
+from foldwise.sources import iter_chunks
+for chunk in iter_chunks("data", SourceSpec(path=sys.argv[1]), None, 100_000): pass
+"""
+READ_WHOLE = """
+import sys
+from foldwise.schemas.loading import load_recipe
+from foldwise.sources import combine, ingest_all, validate
+recipe = load_recipe(sys.argv[1], target="y")
+validate(combine(ingest_all(recipe), recipe), recipe)
+"""
+
+
+def mixed_table(rows: int) -> pd.DataFrame:
+    """Twenty columns: amounts with gaps, counts, categories, a code, a date and a boolean."""
+    random = np.random.default_rng(0)
+    amounts = {f"amount_{at}": random.lognormal(7, 1.5, rows).round(2) for at in range(8)}
+    for values in list(amounts.values())[:4]:
+        values[random.random(rows) < 0.05] = np.nan
+    return pd.DataFrame(
+        {
+            **amounts,
+            **{f"count_{at}": random.poisson(20 * at + 3, rows) for at in range(4)},
+            **{f"city_{at}": random.choice(CITIES, rows) for at in range(4)},
+            "postcode": random.choice([f"{code:05}" for code in range(1000, 50_000, 97)], rows),
+            "day": np.datetime64("2020-01-01") + random.integers(0, 1500, rows),
+            "member": random.choice(["yes", "no"], rows),
+            "y": random.normal(size=rows).round(4),
+        }
+    )
+
+
+def save_plain(table: pd.DataFrame, path: Path) -> dict[str, Any]:
+    write_csv(table, path)
+    return {"dtype": {"postcode": "str"}, "parse_dates": ["day"], "date_format": "%Y-%m-%d"}
+
+
+def save_spanish(table: pd.DataFrame, path: Path) -> dict[str, Any]:
+    swap = str.maketrans(".,", ",.")
+    amounts = table.filter(like="amount").map(lambda x: f"{x:,.2f}".translate(swap), "ignore")
+    options = {"sep": ";", "decimal": ",", "date_format": "%d/%m/%Y", "encoding": "cp1252"}
+    table.assign(**amounts).to_csv(path, index=False, na_rep="..", **options)
+    hints = {"dtype": {"postcode": "str"}, "parse_dates": ["day"]}
+    return {**options, **hints, "thousands": ".", "na_values": [".."]}
+
+
+def save_wide(table: pd.DataFrame, path: Path) -> dict[str, Any]:
+    table.to_csv(path, index=False)
+    return {}
+
+
+def read_with_foldwise(path: Path) -> pd.DataFrame:
+    recipe = load_recipe(path, target="y")
+    return validate(combine(ingest_all(recipe), recipe), recipe).frame
+
+
+def compare(name: str, path: Path, options: dict[str, Any]) -> None:
+    theirs, ours = pd.read_csv(path, **options), read_with_foldwise(path)
+    numbers = theirs.select_dtypes("number").columns
+    np.testing.assert_allclose(ours[numbers], theirs[numbers], rtol=1e-12)
+    shape = f"{len(ours):,} × {ours.shape[1]:,}"
+    del theirs, ours
+    peer = best_seconds(lambda: pd.read_csv(path, **options), enough=10)
+    own = best_seconds(lambda: read_with_foldwise(path), enough=10)
+    whole, chunked = (
+        run_process([sys.executable, "-c", script, path], path.parent).peak_mb
+        for script in (READ_WHOLE, READ_IN_CHUNKS)
+    )
+    seconds = [f"{own:.2f}", f"{peer:.2f}", f"{own / peer:.2f}"]
+    print_row([name, shape, *seconds, f"{whole:,.0f}", f"{chunked:,.0f}"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="a tenth of the size")
+    scale = 10 if parser.parse_args().quick else 1
+    long = mixed_table(1_000_000 // scale)
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 5000 // scale)).round(4))
+    cases = [
+        ("plain", long, save_plain),
+        ("Spanish: `;`, `1.234,56`, `..`, day first, Windows-1252", long, save_spanish),
+        ("wide", wide.add_prefix("x").rename(columns={"x0": "y"}), save_wide),
+    ]
+    print_header("File", "Size", "foldwise s", "pandas s", "Ratio", "Peak MB", "In chunks, MB")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, table, save in cases:
+            path = Path(folder) / "table.csv"
+            compare(name, path, save(table, path))
+
+
+if __name__ == "__main__":
+    main()
