@@ -1,12 +1,14 @@
 """Each preparation step beside the fastest library that offers it, on one core.
 
 Needs category_encoders, skrub and statsmodels. `--only WORD` runs the rows that contain WORD.
+`--dirty` compares the accuracy of encodings of one column of a table with classes instead.
 """
 
 import argparse
 import warnings
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import category_encoders
@@ -28,14 +30,17 @@ from timing import best_seconds, print_header, print_row
 
 from foldwise import steps
 from foldwise.rows import Rows
+from foldwise.schemas.loading import load_recipe
 from foldwise.schemas.recipe import Recipe
 from foldwise.schemas.split import ComputeSpec
 from foldwise.search.cross_predict import cross_predict
 from foldwise.search.engine import Candidate
 from foldwise.search.executor import executor_for
 from foldwise.search.fitted import fit_step
+from foldwise.sources import combine, ingest, validate
 from foldwise.steps.step import Rank
 from foldwise.target import Target
+from foldwise.training import stages
 
 Peer = Callable[[pd.DataFrame, np.ndarray], object]
 Case = tuple[str, str, dict[str, Any], dict[str, Peer]]  # name, table, `prepare`, peers
@@ -201,8 +206,8 @@ def encoder_cases() -> list[Case]:
 def options(X: pd.DataFrame, y: np.ndarray, prepare: dict[str, Any]) -> list[steps.Option]:
     recipe = Recipe.model_validate({"sources": "data.csv", "target": "y", "prepare": prepare})
     types: Any = {name: TYPES[X[name].dtype.kind] for name in X}
-    stages = (steps.plan_missing, steps.plan_outliers, steps.plan_scaling, steps.plan_encoding)
-    plans = (stage(Rows(X, y), types, Target("y", "regression"), recipe) for stage in stages)
+    planners = (steps.plan_missing, steps.plan_outliers, steps.plan_scaling, steps.plan_encoding)
+    plans = (plan(Rows(X, y), types, Target("y", "regression"), recipe) for plan in planners)
     return steps.Preparation(*plans).options("linear")
 
 
@@ -280,12 +285,32 @@ def compare_grids(n_rows: int, n_folds: int) -> None:
     print_row([f"grid of 540, {n_folds} folds", f"{n_rows:,}", *times])
 
 
+def compare_encodings(path: Path, target: str, column: str) -> None:
+    """Cross-validated log loss with one dirty column encoded each way."""
+    print()
+    print_header(f"Encoding of '{column}'", "Logistic", "Boosting")
+    models = {"logistic": {"C": [0.3, 1, 3, 10]}, "boosting": {"num_leaves": [6]}}
+    for method in ("dummy", "target", "similarity", None):
+        settings = {"target": target, "models": models, "columns": {column: {"encode": method}}}
+        recipe = load_recipe(path, overrides=settings)
+        sources = {name: ingest(name, spec, recipe) for name, spec in recipe.sources.items()}
+        split = stages.split(validate(combine(sources, recipe), recipe), recipe)
+        plans = (stages.handle_missing, stages.handle_outliers, stages.normalize, stages.encode)
+        study = stages.search(split, steps.Preparation(*(plan(split) for plan in plans)))
+        losses = {entry.model: entry.mean for entry in study.selection.leaders}
+        print_row([method or "default", *(f"{losses[model]:.3f}" for model in models)])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--only", default="")
+    parser.add_argument("--dirty", nargs=3, metavar=("TABLE", "TARGET", "COLUMN"))
     args = parser.parse_args()
     warnings.simplefilter("ignore")  # the peers' convergence and deprecation warnings
+    if args.dirty:
+        compare_encodings(Path(args.dirty[0]), *args.dirty[1:])
+        return
     every = [*imputer_cases(), *outlier_cases(), *scaler_cases(), *encoder_cases()]
     cases = [case for case in every if args.only in case[0]]
     print_header("Step", "Rows", "foldwise, ms", "Fastest peer", "Peer, ms", "Ratio")

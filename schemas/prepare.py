@@ -83,7 +83,7 @@ class EncodeSpec(Stage):
     """Only this many levels, the most frequent, stay out of the pool."""
     smoothing: Searched[Annotated[float, Field(ge=0)] | Literal["auto"]] | None = None
     """For target: how many rows the overall mean counts for. Default: estimated."""
-    buckets: Searched[Annotated[int, Field(ge=2, le=2**20)]] | None = None
+    buckets: Searched[Annotated[int, Field(ge=2, le=2**16)]] | None = None
     """For hashing. Default: 32."""
     prototypes: Searched[Count] | None = None
     """For similarity: how many frequent spellings each value is compared with. Default: 100."""

@@ -25,6 +25,12 @@ class Grid:
 
     @classmethod
     def of(cls, recipe: Recipe, stage: str, columns: Collection[str]) -> Self:
+        for role, name in recipe.role_columns().items():
+            if name not in columns and getattr(recipe.columns.get(name), stage, None):
+                raise FoldwiseError(
+                    f"columns.{name}.{stage} is for features, and '{name}' is the {role}. Remove "
+                    "it; to limit its values use min and max, to transform a target prepare.target."
+                )
         specs: dict[str | None, Stage | None] = {None: getattr(recipe.prepare, stage)}
         specs |= {n: getattr(spec, stage) for n, spec in recipe.columns.items() if n in columns}
         lists = {

@@ -21,11 +21,11 @@ def distinct(column: pd.Categorical) -> tuple[list[Any], np.ndarray]:
 def count_levels(column: pd.Categorical, blank: bool = True) -> dict[Any, int]:
     """Rows per level that occurs: in declared order, else sorted, with blank (None) last."""
     labels, places = distinct(column)
-    counts = np.roll(np.bincount(places.astype(np.intp) + 1, minlength=len(labels)), -1).tolist()
-    found = {label: n for label, n in zip(labels[:-1], counts, strict=False) if n}
+    blanks, *counts = np.bincount(np.add(places, 1, dtype=np.intp), minlength=len(labels)).tolist()
+    found = {label: n for label, n in zip(labels[:-1], counts, strict=True) if n}
     if not column.ordered:
         found = {label: found[label] for label in _sorted(list(found))}
-    return found | {None: counts[-1]} if blank and counts[-1] else found
+    return found | {None: blanks} if blank and blanks else found
 
 
 class Levels:
@@ -53,7 +53,7 @@ class Levels:
     def locate(self, column: pd.Categorical) -> np.ndarray:
         labels, places = distinct(column)
         found = [self.positions.get(label, self.unseen) for label in labels]
-        return np.array(found, np.int32).take(places)
+        return np.array(found, np.int32)[places]
 
     def shares(self) -> np.ndarray:
         return self.counts / self.counts.sum()

@@ -21,11 +21,11 @@ def mean_and_deviation(values: np.ndarray) -> tuple[float, float]:
     return mean, (high - low) * float(np.sqrt(centred @ centred / len(values)))
 
 
-def median_of(values: np.ndarray) -> float:
-    """Of the observed values; 0 if there are none. Several times quicker than np.nanmedian."""
+def median_of(values: np.ndarray, if_none: float = 0.0) -> float:
+    """Of the observed values. Several times quicker than np.nanmedian."""
     size = len(values) - np.count_nonzero(np.isnan(values))
     if not size:
-        return 0.0
+        return if_none
     middle = size // 2
     parted = np.partition(values, middle)  # gaps sort last
     return float(parted[middle] if size % 2 else (parted[:middle].max() + parted[middle]) / 2)

@@ -152,7 +152,7 @@ def test_many_levels_never_explode_and_only_dirty_ones_get_n_grams(style):
     origins = feature_origins(Prepared(X, style=style).steps)
     widths = origins["column"].value_counts()
     assert widths["zip"] == widths["town"] <= 2
-    assert 30 < widths["job"] <= 101
+    assert 100 <= widths["job"] <= 101
 
 
 def test_wide_output_stays_sparse_and_numbers_in_it_are_scaled():

@@ -13,6 +13,7 @@ from foldwise.steps.levels import count_levels
 from foldwise.steps.sampling import spaced
 
 _MOST_FOREST_INDICATORS = 8
+_MOST_PROTOTYPES = 100
 _MOST_SPELLINGS = 100_000
 _MOST_SIMILARITY_CELLS = 20_000_000
 
@@ -31,7 +32,7 @@ class NativeAndTarget(Encoder):
 
 
 class ByShape(Encoder):
-    """The model's `usual` encoder, but a target code for many levels, and n-grams if dirty."""
+    """The model's `usual` encoder, but a target code for many levels, or n-grams if dirty."""
 
     def __init__(self, usual: Any, style: str, classes: tuple[Any, ...] = ()) -> None:
         self.usual = usual
@@ -50,12 +51,19 @@ class ByShape(Encoder):
         if not many:
             return usual
         parts = [part for part in usual if not isinstance(part, OneHot)]
-        if not any(isinstance(part, TargetMean) for part in parts):
-            parts.append(TargetMean(getattr(self.usual, "min_count", 1), classes=self.classes))
+        needs_means = not any(isinstance(part, TargetMean) for part in parts)
         if is_dirty(counts):
-            most = 100 if self.style == "linear" else 30
-            parts.append(Similarity(int(np.clip(_MOST_SIMILARITY_CELLS // len(column), 8, most))))
-        return parts
+            prototypes = int(np.clip(_MOST_SIMILARITY_CELLS // len(column), 8, _MOST_PROTOTYPES))
+            parts.append(Similarity(prototypes))
+            needs_means &= _has_frequent_levels_beyond(prototypes, counts)
+        means = TargetMean(getattr(self.usual, "min_count", 1), classes=self.classes)
+        return [*parts, means] if needs_means else parts
+
+
+def _has_frequent_levels_beyond(prototypes: int, counts: dict[Any, int]) -> bool:
+    """Otherwise the prototypes cover every level whose own mean would be more than noise."""
+    rows = np.sort(list(counts.values()))[:-prototypes]
+    return bool(rows[rows >= 5].sum() >= 0.05 * sum(counts.values()))
 
 
 def is_dirty(counts: dict[Any, int]) -> bool:

@@ -23,7 +23,7 @@ def diagnose_categories(columns: Columns, asked: dict[str, list[str]]) -> Diagno
     if not rows:
         return Diagnosis()
     many = [row for row in rows if not asked[row[0]] and row[1] + bool(row[3]) > MOST_DENSE_LEVELS]
-    if names := quoted(row[0] for row in many):
+    if names := quoted(row[0] for row in many if not row[-1]):
         notices.append(
             Notice(
                 f"Too many levels for a feature each, so coded by mean target: {names}.",
@@ -33,8 +33,8 @@ def diagnose_categories(columns: Columns, asked: dict[str, list[str]]) -> Diagno
     if names := quoted(row[0] for row in many if row[-1]):
         notices.append(
             Notice(
-                f"Freely typed values, so also compared by spelling: {names}.",
-                f"Valores escritos libremente, que se comparan además por su grafía: {names}.",
+                f"Freely typed values, so compared by spelling: {names}.",
+                f"Valores escritos libremente, que se comparan por su grafía: {names}.",
             )
         )
     table = pd.DataFrame(rows, columns=["column", "levels", "rarest", "blank", "dirty"])

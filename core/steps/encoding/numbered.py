@@ -38,10 +38,10 @@ class _Numbered(Encoder):
         labels, places = distinct(column)
         table = np.array([self.number(label) for label in labels], float)
         if self.gaps:
-            return table.take(places)[:, None]
+            return table[places][:, None]
         unknown = np.isnan(table)
-        features = [np.where(unknown, self.mean_, table), unknown][: 1 + self.flagged_]
-        return np.array(features, float).take(places, axis=1).T
+        codes = np.where(unknown, self.mean_, table)[places]
+        return np.array([codes, unknown[places]]).T if self.flagged_ else codes[:, None]
 
     def names(self, column: str) -> list[str]:
         return [column, f"{column}:no code"][: 1 + self.flagged_]

@@ -34,8 +34,13 @@ def plan_encoding(
     train: Rows, types: dict[str, ColumnType], target: Target, recipe: Recipe
 ) -> StagePlan:
     features = {name: types[name] for name in train.X.columns}
-    special = {n: COLUMN_ENCODERS[kind] for n, kind in features.items() if kind in COLUMN_ENCODERS}
-    grid = Grid.of(recipe, "encode", features.keys() - special.keys())
+    grid = Grid.of(recipe, "encode", features)
+    # Text with an `encode` of its own is treated as a category.
+    special = {
+        name: COLUMN_ENCODERS[kind]
+        for name, kind in features.items()
+        if kind in COLUMN_ENCODERS and name not in grid.columns
+    }
     encoding = _Encoding(grid, special, own_options(recipe.prepare.steps), target, recipe)
     grid.check(partial(encoding.steps, Needs("boosting"), {}))
     columns = Columns.of(train.X)

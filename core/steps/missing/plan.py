@@ -58,6 +58,11 @@ def _check_columns(grid: Grid, types: dict[str, ColumnType]) -> None:
         if column is None:
             continue
         numeric = types[column] in ("number", "boolean")
+        if not numeric and types[column] != "category" and (key, values) != ("method", ["drop"]):
+            raise FoldwiseError(
+                f"columns.{column}.impute: the encoder of a {types[column]} column fills its own "
+                "gaps. Use drop, or remove the setting."
+            )
         if key == "value" and any(isinstance(value, str) == numeric for value in values):
             wanted = "a number" if numeric else "a label, in quotes"
             raise FoldwiseError(f"columns.{column}.impute.value must be {wanted}.")

@@ -10,6 +10,8 @@ from foldwise.steps.levels import Levels, count_levels
 from foldwise.steps.missing.imputer import Imputer
 from foldwise.steps.summaries import median_of
 
+_ROWS_IN_A_LARGE_GROUP = 300
+
 
 def mode_of(values: Any) -> Any:
     """The most frequent value, the first in order among equals."""
@@ -54,30 +56,35 @@ class _Statistic(Imputer):
     def overall(self, values: Any) -> Any:
         raise NotImplementedError
 
-    def within(self, values: pd.Series, groups: np.ndarray) -> pd.Series:
+    def within(self, values: pd.Series, groups: pd.Categorical) -> pd.Series:
         raise NotImplementedError
 
     def fit(self, columns: Columns, names: list[str]) -> Self:
         self.overall_ = {name: self.overall(columns.data[name]) for name in names}
         if self.by:
             self.groups_ = Groups(columns, self.by)
-            groups = self.groups_.locate(columns)
+            # As a Categorical, so that pandas does not work the groups out again for each column.
+            places = range(len(self.groups_.keys))
+            groups = pd.Categorical.from_codes(self.groups_.locate(columns), places)
             self.within_ = {name: self._table(columns.data[name], name, groups) for name in names}
         return self
 
-    def _table(self, values: Any, name: str, groups: np.ndarray) -> np.ndarray:
+    def _table(self, values: Any, name: str, groups: pd.Categorical) -> np.ndarray:
         """A value for each group. Groups without one, and new groups (last), get the overall."""
         kind = float if is_number(values) else object
         table = np.full(len(self.groups_.keys) + 1, self.overall_[name], kind)
         found = self.within(pd.Series(values, copy=False), groups).dropna()
-        table[found.index] = found.to_numpy()
+        table[np.asarray(found.index, int)] = found.to_numpy()
         return table
 
     def fill(self, columns: Columns, gaps: dict[str, np.ndarray]) -> dict[str, Any]:
         if not self.by:
             return {name: self.overall_[name] for name in gaps}
-        groups = self.groups_.locate(columns)
-        return {name: self.within_[name][groups[rows]] for name, rows in gaps.items()}
+        keys = Columns({name: columns.data[name] for name in self.by}, len(columns))
+        groups = {
+            n: self.groups_.locate(keys.take(np.flatnonzero(rows))) for n, rows in gaps.items()
+        }
+        return {name: self.within_[name][groups[name]] for name in gaps}
 
     def learned(self) -> pd.DataFrame:
         table = pd.DataFrame({"column": list(self.overall_), "fill": list(self.overall_.values())})
@@ -89,7 +96,7 @@ class Mean(_Statistic):
         values = observed(values)
         return float(values.mean()) if len(values) else 0.0
 
-    def within(self, values: pd.Series, groups: np.ndarray) -> pd.Series:
+    def within(self, values: pd.Series, groups: pd.Categorical) -> pd.Series:
         return values.groupby(groups, sort=False).mean()
 
 
@@ -97,8 +104,13 @@ class Median(_Statistic):
     def overall(self, values: np.ndarray) -> float:
         return median_of(values)
 
-    def within(self, values: pd.Series, groups: np.ndarray) -> pd.Series:
-        return values.groupby(groups, sort=False).median()
+    def within(self, values: pd.Series, groups: pd.Categorical) -> pd.Series:
+        if len(groups.categories) > len(values) / _ROWS_IN_A_LARGE_GROUP:
+            return values.groupby(groups, sort=False).median()
+        # A few large groups are quicker one by one.
+        order = np.argsort(groups.codes, kind="stable")
+        parts = np.split(values.to_numpy().take(order), np.bincount(groups.codes).cumsum()[:-1])
+        return pd.Series([median_of(part, np.nan) for part in parts])
 
 
 class Mode(_Statistic):
@@ -108,7 +120,7 @@ class Mode(_Statistic):
     def overall(self, values: Any) -> Any:
         return mode_of(values)
 
-    def within(self, values: pd.Series, groups: np.ndarray) -> pd.Series:
+    def within(self, values: pd.Series, groups: pd.Categorical) -> pd.Series:
         if is_category(values.array):
             values = values.cat.set_categories(list(count_levels(values.array, blank=False)))
         pairs = pd.DataFrame({"group": groups, "value": values})

@@ -123,6 +123,8 @@ class DropIncomplete(Step):
 
 def _with_fills(values: Any, gaps: np.ndarray, fills: Any) -> Any:
     if is_number(values):
+        if np.isscalar(fills):
+            return np.where(gaps, fills, values)
         filled = values.copy()
         filled[np.flatnonzero(gaps)] = fills
         return filled

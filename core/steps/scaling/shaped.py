@@ -9,7 +9,7 @@ from foldwise.steps.sampling import spaced
 from foldwise.steps.scaling.affine import Scaler
 from foldwise.steps.summaries import mean_and_deviation
 
-_MOST_VALUES_FITTED = 10_000
+_MOST_VALUES_FITTED = 5_000
 
 
 class _Shaped(Scaler):
