@@ -20,7 +20,7 @@ class CostSpec(Section):
 
     false_positive: Cost | None = None
     false_negative: Cost | None = None
-    mistakes: list[Mistake] = []
+    mistakes: list[Mistake] = Field(default_factory=list)
     """For any number of classes: `{actual, predicted, cost}`."""
 
 
@@ -43,7 +43,7 @@ class EvaluationSettings(Section):
     threshold: float | None = Field(None, gt=0, lt=1)
     """The probability from which the positive class is predicted. Default: 0.5, or tuned."""
     costs: CostSpec | None = None
-    slices: Many[str] = []
+    slices: Many[str] = Field(default_factory=list)
     """Columns by whose values the test metrics are also given."""
     effects: EffectsSpec = Field(default_factory=EffectsSpec)
     explain: Literal["none", "standard", "full"] = "standard"

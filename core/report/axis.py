@@ -70,7 +70,7 @@ def _tick_text(value: float, step: float) -> str:
     if value == 0:
         return "0"
     if not 1e-5 < step < 1e9:
-        return f"{value:.4g}".replace("-", "−")
+        return f"{value:.7g}".replace("-", "−")
     unit, suffix = (1e6, "M") if step >= 5e5 else (1e3, "k") if step >= 5e3 else (1, "")
     decimals = max(0, -math.floor(math.log10(step / unit) + 1e-9))
     return f"{value / unit:.{decimals}f}{suffix}".replace("-", "−")

@@ -85,6 +85,8 @@ def percent(share: float) -> str:
         return DASH
     if 0 < share < 0.0005:
         return "<0.1%"
+    if 0.9995 <= share < 1:
+        return ">99.9%"
     is_near_an_end = 0 < abs(share) < 0.0995 or 0.99 < share < 1
     return f"{share:.{int(is_near_an_end)}%}".replace("-", "−")
 

@@ -71,22 +71,17 @@ class _Canonical:
         return (self.residuals(point, rows)[:, :, None] * rows.X[:, None]).reshape(len(rows), -1)
 
     def solve(self, rows: Rows, start: np.ndarray | None) -> Solution:
-        deviances = []
-
         def objective(point: np.ndarray) -> tuple[float, Derivatives]:
-            deviance = self.deviance(point, rows)
-
             def derivatives() -> tuple[np.ndarray, np.ndarray]:
-                deviances.append(deviance)
                 return -(self.residuals(point, rows).T @ rows.X).ravel(), self.information(
                     point, rows
                 )
 
-            return deviance / 2, derivatives
+            return self.deviance(point, rows) / 2, derivatives
 
         start = self.start(rows) if start is None else start
         found = minimise(objective, start, tol=_STEP_IN_STANDARD_ERRORS, max_iter=_MOST_STEPS)
-        return Solution(found.point, deviances, found.converged)
+        return Solution(found.point, [2 * value for value in found.values], found.converged)
 
 
 class Normal(_Canonical):
