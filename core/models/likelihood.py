@@ -119,7 +119,9 @@ def _newton(objective: _Objective, point: np.ndarray, most: int) -> tuple[np.nda
         return objective.value(at), lambda: (objective.gradient(at), objective.hessian(at))
 
     found = minimise(evaluate, point, max_iter=most)
-    return found.point, found.iterations, found.converged
+    # Rounding in a likelihood can stall the line search a hair from the optimum.
+    stalled_there = np.abs(objective.gradient(found.point)).max() < 1e-4 and found.iterations < most
+    return found.point, found.iterations, bool(found.converged or stalled_there)
 
 
 def _lbfgs(objective: _Objective, point: np.ndarray, most: int) -> tuple[np.ndarray, int, bool]:

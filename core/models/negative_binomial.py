@@ -12,7 +12,7 @@ from foldwise.models.parameters import configure
 from foldwise.models.penalties import decades
 
 # Without overdispersion the estimate would run to zero, where its derivatives lose all digits.
-_LEAST_DISPERSION = 1e-6
+_LEAST_DISPERSION = 1e-5
 
 
 class NegativeBinomial(RegressorMixin, LikelihoodModel):
@@ -27,7 +27,7 @@ class NegativeBinomial(RegressorMixin, LikelihoodModel):
     ) -> Self:
         exposure = np.ones(len(y)) if offset is None else np.exp(offset)
         rate = np.average(y, weights=sample_weight) / np.average(exposure, weights=sample_weight)
-        start = np.array([np.log(max(rate, 1e-12)), -1.0])
+        start = np.array([np.log(max(rate, 1e-12)), 0.6])
         self.coef_, constant, shared = self._maximise(X, y, sample_weight, offset, start)
         self.intercept_ = shared[0] + constant
         self.dispersion_ = float(_dispersion(shared))
@@ -44,15 +44,16 @@ class NegativeBinomial(RegressorMixin, LikelihoodModel):
         offset: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The observed information and weighted scores, over (intercept, coef, dispersion)."""
-        excess = max(self.dispersion_ - _LEAST_DISPERSION, 1e-12)
+        root = np.sqrt(max(self.dispersion_ - _LEAST_DISPERSION, 1e-12))
         eta = X @ self.coef_ + (0 if offset is None else offset)
-        shared = np.array([self.intercept_, np.log(excess)])
+        shared = np.array([self.intercept_, root])
         hessian, scores = self._information(X, y, weight, eta, shared)
         order = np.r_[X.shape[1], : X.shape[1], X.shape[1] + 1]
-        units = np.r_[np.ones(X.shape[1] + 1), 1 / excess]
+        units = np.r_[np.ones(X.shape[1] + 1), 1 / (2 * root)]
         return hessian[np.ix_(order, order)] * np.outer(units, units), scores[:, order] * units
 
-    # The shared parameters are the intercept and the log dispersion; `size` is 1 / dispersion.
+    # The shared parameters are the intercept and the dispersion's root, which makes a dispersion
+    # of zero an ordinary minimum. `size` is 1 / dispersion.
     def _loss(self, eta: np.ndarray, shared: np.ndarray, y: np.ndarray) -> np.ndarray:
         size, odds = _size_and_log_odds(eta, shared)
         choices = betaln(size, y + 1) + np.log(size + y)
@@ -61,15 +62,14 @@ class NegativeBinomial(RegressorMixin, LikelihoodModel):
     def _slopes(self, eta: np.ndarray, shared: np.ndarray, y: np.ndarray) -> tuple[Any, Any]:
         size, odds = _size_and_log_odds(eta, shared)
         by_eta = (size + y) * expit(odds) - y
-        by_size = digamma(size) - digamma(size + y) + np.logaddexp(0, odds) - by_eta / size
-        return by_eta, np.c_[by_eta, by_size * -(size**2) * np.exp(shared[1])]
+        return by_eta, np.c_[by_eta, _by_size(size, odds, y, by_eta) * -2 * size**2 * shared[1]]
 
     def _curvature(
         self, eta: np.ndarray, shared: np.ndarray, y: np.ndarray, weight: np.ndarray
     ) -> tuple[Any, Any, Any]:
         size, odds = _size_and_log_odds(eta, shared)
         share = expit(odds)
-        by_eta, by_shared = self._slopes(eta, shared, y)
+        by_eta = (size + y) * share - y
         eta_eta = (size + y) * share * (1 - share)
         eta_size = share - eta_eta / size
         size_size = (
@@ -78,15 +78,20 @@ class NegativeBinomial(RegressorMixin, LikelihoodModel):
             - (share + eta_size) / size
             + by_eta / size**2
         )
-        rate = -(size**2) * np.exp(shared[1])  # of size, by the log dispersion
-        last = size_size * rate**2 + by_shared[:, 1] * (1 + 2 * rate / size)
+        rate = -2 * size**2 * shared[1]  # of size, by the root
+        bend = 2 * rate**2 / size - 2 * size**2
+        last = size_size * rate**2 + _by_size(size, odds, y, by_eta) * bend
         mixed = np.c_[eta_eta, eta_size * rate] * weight[:, None]
         first, cross = mixed.sum(axis=0)
         return mixed[:, 0], mixed, np.array([[first, cross], [cross, weight @ last]])
 
 
 def _dispersion(shared: np.ndarray) -> float:
-    return _LEAST_DISPERSION + np.exp(shared[1])
+    return _LEAST_DISPERSION + shared[1] ** 2
+
+
+def _by_size(size: float, odds: np.ndarray, y: np.ndarray, by_eta: np.ndarray) -> np.ndarray:
+    return digamma(size) - digamma(size + y) + np.logaddexp(0, odds) - by_eta / size
 
 
 def _size_and_log_odds(eta: np.ndarray, shared: np.ndarray) -> tuple[float, np.ndarray]:

@@ -45,7 +45,7 @@ def cv_results(selection: Selection) -> pd.DataFrame:
     """A row for each candidate. One that failed has its cause, and no score."""
     entries = selection.entries
     params = pd.DataFrame([entry.params for entry in entries], dtype=object)
-    folds = pd.DataFrame([entry.fold_scores for entry in entries])
+    folds = pd.DataFrame([dict(enumerate(entry.fold_scores)) for entry in entries])
     parts = [
         pd.DataFrame({"model": [entry.model for entry in entries]}),
         params.add_prefix("param_"),

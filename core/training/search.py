@@ -15,6 +15,7 @@ from foldwise.models.blend import Blend
 from foldwise.models.parameters import refuse_unknown
 from foldwise.predictor import Predictor
 from foldwise.rows import Rows
+from foldwise.schemas.errors import FoldwiseError
 from foldwise.search.engine import Candidate
 from foldwise.search.executor import Executor, Threads, executor_for
 from foldwise.search.fitted import Chain, fit_candidate
@@ -72,6 +73,8 @@ def _try_candidates(board: Board, split: Split, preparation: Preparation) -> Non
     keep = _wants_ensemble(split) and _averages_folds(split)
     named = [Plan(name, grid) for name, grid in (recipe.models or {}).items() if name != "ensemble"]
     named = [plan for plan in named if plan.model != "baseline"]
+    if not named and not _wants_ensemble(split):
+        raise FoldwiseError("models: name at least one model; the baseline is always shown.")
     rounds = [named] if named else Portfolio(split).rounds(board)
     board.run(expand([Plan("baseline")], split, preparation), keep_models=keep)
     if split.history:

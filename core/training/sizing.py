@@ -57,12 +57,16 @@ def prepared_width(dataset: Dataset) -> int:
     return total
 
 
+def free_bytes() -> int:
+    return psutil.virtual_memory().available
+
+
 def check_memory(dataset: Dataset, target: Target, recipe: Recipe) -> None:
     """Refuse now a job that would be killed later."""
     rows = len(dataset.frame) * (1 - recipe.split.test)
     # The split's copy and a prepared one, dummies at a byte or so, and several sets of predictions.
     numbers = 3 * len(dataset.features) + prepared_width(dataset) / 4 + 6 * target.n_classes
-    needed, free = 8 * rows * numbers, psutil.virtual_memory().available
+    needed, free = 8 * rows * numbers, free_bytes()
     if needed > free:
         raise FoldwiseError(
             f"Training on {rows:,.0f} rows needs about {needed / 1e9:.1f} GB more memory, and "

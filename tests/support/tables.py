@@ -1,29 +1,60 @@
-"""Seeded tables with a known signal."""
+"""Writing small tables, and reading them as a run would."""
 
-import numpy as np
 import pandas as pd
 
-GRADES = ["low", "middle", "high"]
+from foldwise.schemas.loading import load_recipe
+from foldwise.sources import combine, ingest, ingest_all, validate
+from foldwise.sources.learning import raise_together
+from foldwise.sources.overview import overview
 
 
-def mixed_table(kind="regression", rows=240, seed=0, signal=1.0):
-    """Two numbers (one with gaps) and a category, and a target `y` of the given kind."""
-    random = np.random.default_rng(seed)
-    x, z = random.normal(size=(2, rows))
-    group = random.choice(list("abc"), rows)
-    score = signal * (1.5 * x + np.abs(z) + (group == "b"))
-    noisy = score + random.normal(scale=0.6, size=rows)
-    grade = np.searchsorted(np.quantile(noisy, [1 / 3, 2 / 3]), noisy)
-    targets = {
-        "regression": noisy,
-        "count": random.poisson(np.exp(score / 2)),
-        "binary": np.where(noisy > np.median(noisy), "yes", "no"),
-        "multiclass": np.array(["p", "q", "r"])[grade],
-        "ordinal": np.array(GRADES)[grade],
-    }
-    z[random.random(rows) < 0.05] = np.nan
-    return pd.DataFrame({"x": x, "z": z, "group": group, "y": targets[kind]})
+def saved(folder, text, name="table.csv", encoding="utf-8"):
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(encoding))
+    return path
 
 
-def target_of(kind):
-    return {"column": "y", "kind": kind, **({"order": GRADES} if kind == "ordinal" else {})}
+def recipe_for(source, target="y", **settings):
+    source = source if isinstance(source, dict) else {"path": str(source)}
+    sources = {"data": source, **settings.pop("others", {})}
+    return load_recipe({"sources": sources, "target": target, **settings})
+
+
+def table_of(recipe):
+    return combine(ingest_all(recipe), recipe)
+
+
+def read(path, columns=None, **source):
+    """Every row and column, typed."""
+    location = {"path": str(path)} if path else {}
+    recipe = recipe_for(location | source, target="", columns=columns or {})
+    found = overview(table_of(recipe), recipe)
+    raise_together(found.errors)
+    return found.frame
+
+
+def dataset_of(source, target="y", **settings):
+    if isinstance(source, pd.DataFrame):
+        recipe = recipe_for({}, target, **settings)
+        main = ingest("data", recipe.sources["data"], recipe, frame=source)
+        return validate(combine({"data": main}, recipe), recipe)
+    recipe = recipe_for(source, target, **settings)
+    return validate(table_of(recipe), recipe)
+
+
+def scored(dataset, new):
+    """New rows, from a file or a frame, as the model's contract types them."""
+    if not isinstance(new, pd.DataFrame):
+        spec = recipe_for("training.csv").sources["data"].pointing_at(str(new))
+        new = ingest("data", spec, None).frame
+    return dataset.contract.apply(new, dataset.features)
+
+
+def cells(values):
+    """A column as a list, with None for whatever is missing."""
+    return [None if pd.isna(value) else value for value in values]
+
+
+def columns_of(frame):
+    return {name: cells(values) for name, values in frame.items()}
