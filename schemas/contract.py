@@ -36,9 +36,9 @@ def column_schema(kind: ColumnType, limits: Mapping[str, Any], description: str)
         _DTYPES.get(kind, str),
         checks=list(value_checks(limits).values()),
         nullable="required" not in limits,
-        unique="unique" in limits,
-        report_duplicates="exclude_first",
-        description=description,
+        # pandera counts two blanks as a repeat, which the contract does not.
+        unique="unique" in limits and "required" in limits,
+        description=description + (", unique" if "unique" in limits else ""),
     )
 
 

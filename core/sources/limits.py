@@ -1,5 +1,8 @@
 """Sizes past which input is refused. All are well above real use."""
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from foldwise.schemas.errors import FoldwiseError
 
 MAX_COLUMNS = 50_000
@@ -27,10 +30,19 @@ def check_grid(rows: int, columns: int) -> None:
         )
 
 
+def check_cells(column: pa.Array | pa.ChunkedArray) -> None:
+    is_text = column.type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+    if is_text and column.get_total_buffer_size() > MAX_CELL_BYTES:
+        longest = pc.max(pc.binary_length(column)).as_py() or 0
+        if longest > MAX_CELL_BYTES:
+            raise oversized_cell()
+
+
 def oversized_cell() -> FoldwiseError:
     return FoldwiseError(
         f"a cell is longer than {MAX_CELL_BYTES >> 20} MB or a line than {MAX_LINE_BYTES >> 20} "
-        'MB, which is the limit. If a quote is opened and never closed, mend it or set quote: "".'
+        "MB, which is the limit. If a text file opens a quote and never closes it, mend it or "
+        'set quote: "".'
     )
 
 

@@ -10,7 +10,7 @@ import fsspec
 
 from foldwise.schemas.errors import FoldwiseError, import_extra
 from foldwise.sources.files import File, is_table
-from foldwise.sources.retry import PassingFault, with_retries
+from foldwise.sources.retry import PassingFault
 from foldwise.sources.secrets import redact
 
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
@@ -27,21 +27,15 @@ def downloaded(url: str, options: dict[str, Any], scratch: Path) -> list[File]:
         timeout = aiohttp.ClientTimeout(sock_connect=_PATIENCE_SECONDS, sock_read=_PATIENCE_SECONDS)
         options = {"client_kwargs": {"timeout": timeout}, **options}
 
-    def attempt() -> list[File]:
-        try:
-            system, path = fsspec.core.url_to_fs(url, **options)
-            found = (
-                {path: unquote(urlsplit(url).path).rpartition("/")[2]}
-                if web
-                else _listed(system, path)
-            )
-            return [File(_copy(system, remote, scratch), name) for remote, name in found.items()]
-        except (ImportError, ValueError, TypeError) as error:
-            raise FoldwiseError(f"it cannot be opened: {error}") from None
-        except faults as error:
-            raise _classified(error) from None
-
-    return with_retries(attempt)
+    try:
+        system, path = fsspec.core.url_to_fs(url, **options)
+        name = unquote(urlsplit(url).path).rpartition("/")[2]
+        found = {path: name} if web else _listed(system, path)
+        return [File(_copy(system, remote, scratch), name) for remote, name in found.items()]
+    except (ImportError, ValueError, TypeError) as error:
+        raise FoldwiseError(f"it cannot be opened: {error}") from None
+    except faults as error:
+        raise _classified(error) from None
 
 
 def _listed(system: Any, path: str) -> dict[str, str]:

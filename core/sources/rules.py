@@ -15,7 +15,7 @@ from foldwise.sources.cells.dates import read_date
 from foldwise.sources.cells.labels import BOOLEAN_WORDS, Levels
 from foldwise.sources.cells.text import cell_text, fold
 
-_LONGEST_RULE = 500
+_LONGEST_RULE = 300
 _DAY = np.timedelta64(1, "D")
 _OPERATORS: dict[type, Any] = {
     ast.Add: np.add,

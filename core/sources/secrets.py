@@ -94,17 +94,15 @@ def _hide_in_urls(text: str, stand_in: str) -> str:
 
 def redacted_recipe(recipe: Recipe) -> dict[str, Any]:
     """What the recipe sets. A typed secret gives way to a variable that can supply it again."""
-    settings = recipe.model_dump(mode="json", exclude_unset=True, by_alias=True)
+    settings = recipe.model_dump(mode="json", exclude_unset=True, by_alias=True, fallback=repr)
     sources = {name: _hidden(spec, name) for name, spec in settings["sources"].items()}
-    return _hidden(settings, "", by_key=False) | {"sources": sources}
+    return _hidden(settings, "") | {"sources": sources}
 
 
-def _hidden(value: Any, owner: str, key: str = "", by_key: bool = True) -> Any:
+def _hidden(value: Any, owner: str, key: str = "", by_key: bool = False) -> Any:
     if isinstance(value, dict):
-        return {
-            name: _hidden(item, owner, name, by_key or name == "test_source")
-            for name, item in value.items()
-        }
+        by_key = by_key or key in ("storage", "client")
+        return {name: _hidden(item, owner, name, by_key) for name, item in value.items()}
     if isinstance(value, list):
         return [_hidden(item, owner, key, by_key) for item in value]
     if not isinstance(value, str):

@@ -9,7 +9,7 @@ import pyarrow.parquet
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.sources.formats import Reading
 from foldwise.sources.formats.frames import column_of, numbered, too_deep
-from foldwise.sources.limits import MAX_NESTING, check_columns
+from foldwise.sources.limits import MAX_NESTING, check_cells, check_columns, check_expansion
 
 _PIECE_ROWS = 131_072
 _NULLABLE = {
@@ -37,6 +37,8 @@ def _tables(reading: Reading) -> Iterator[pa.Table]:
         return
     with pyarrow.parquet.ParquetFile(reading.path, pre_buffer=False) as file:
         check_columns(file.metadata.num_columns)
+        cells = file.metadata.num_columns * file.metadata.num_rows
+        check_expansion(cells, reading.path.stat().st_size, reading.spec.max_expanded_mb)
         if not file.metadata.num_rows:
             yield file.schema_arrow.empty_table()
         for batch in file.iter_batches(_PIECE_ROWS):
@@ -50,6 +52,8 @@ def _frame(table: pa.Table) -> pd.DataFrame:
         table = table.flatten()
     else:
         raise too_deep()
+    for column in table.columns:
+        check_cells(column)
     kept = [
         at for at, name in enumerate(table.column_names) if not name.startswith("__index_level_")
     ]

@@ -1,6 +1,7 @@
 """Bytes to text."""
 
 import codecs
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,16 +11,19 @@ import charset_normalizer
 
 from foldwise.schemas.errors import FoldwiseError
 
-_CANDIDATES = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_NARROW = ["utf_8", "cp1252"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
 _BLOCK = 1 << 18
 _ADVICE = "Set encoding, or set format if this is not a text file."
 
 
 def encoding_of(path: Path, declared: str | None) -> str:
     if declared is None:
-        match = charset_normalizer.from_bytes(
-            _sample(path), cp_isolation=_CANDIDATES, threshold=1
-        ).best()
+        sample = _sample(path)
+        candidates = _WIDE if b"\0" in sample else _NARROW
+        matches = charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
+        # The library ranks by how natural the text looks, but valid UTF-8 is never an accident.
+        match = min(matches, key=lambda found: found.encoding != "utf_8", default=None)
         if match is None:
             raise FoldwiseError(f"it is not UTF-8, UTF-16 or Windows-1252 text. {_ADVICE}")
         declared = match.encoding

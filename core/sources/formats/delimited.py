@@ -24,7 +24,7 @@ from foldwise.sources.formats.dialect import NAMES, Dialect, find_dialect
 from foldwise.sources.formats.layout import HEAD_ROWS, Layout, find_layout
 from foldwise.sources.formats.ragged import settle_ragged
 from foldwise.sources.formats.shapes import filled
-from foldwise.sources.limits import MAX_CELL_BYTES, MAX_LINE_BYTES, check_columns, oversized_cell
+from foldwise.sources.limits import MAX_LINE_BYTES, check_cells, check_columns, oversized_cell
 
 _HEAD_BYTES = 1 << 19
 _FEWEST_HEAD_ROWS = 25
@@ -152,7 +152,8 @@ def _blocks(path: Path, dialect: Dialect, layout: Layout) -> Iterator[Block]:
                     _spans_lines(batch) or any("\n" in x for x in odd.values())
                 ):
                     quotes_checked = _check_quotes(path, dialect)
-                _check_cells(batch)
+                for column in batch.columns:
+                    check_cells(column)
                 block = _merged(pa.Table.from_batches([batch]), odd, done, dialect)
                 done += len(block)
                 yield block
@@ -165,13 +166,6 @@ def _blocks(path: Path, dialect: Dialect, layout: Layout) -> Iterator[Block]:
 
 def _spans_lines(batch: pa.RecordBatch) -> bool:
     return any(contains(column, "\n") for column in batch.columns)
-
-
-def _check_cells(batch: pa.RecordBatch) -> None:
-    for column in batch.columns:
-        ends = np.frombuffer(column.buffers()[1], np.int64)[: len(column) + 1]
-        if ends[-1] > MAX_CELL_BYTES and np.diff(ends).max() > MAX_CELL_BYTES:
-            raise oversized_cell()
 
 
 def _check_quotes(path: Path, dialect: Dialect) -> bool:

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.sources.cells.text import cell_text, tidy
-from foldwise.sources.limits import MAX_NESTING, check_columns
+from foldwise.sources.limits import MAX_NESTING, check_cells, check_columns
 
 _INT64 = range(-(2**63), 2**63)
 
@@ -44,8 +45,10 @@ def column_of(values: Sequence[Any]) -> Any:
         return np.array(values, dtype="float64")
     if kinds and all(issubclass(kind, date) for kind in kinds):
         return pd.to_datetime(values, utc=True).tz_localize(None).as_unit("us").array
-    if not any(kind in (float, bool) or kind.__name__ == "Decimal" for kind in kinds):
-        return pd.array(values if kinds == {str} else list(map(cell_text, values)), dtype="str")
+    if not any(issubclass(kind, float | bool | Decimal) for kind in kinds):
+        text = pd.array(values if kinds == {str} else list(map(cell_text, values)), dtype="str")
+        check_cells(text.__arrow_array__())
+        return text
     return pd.array(values, dtype=object)
 
 

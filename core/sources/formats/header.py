@@ -79,16 +79,18 @@ class Top:
             return True
         if not names_columns(row, self.valued):
             return filled(row) < filled(names) or (earlier == at - 1 and _repeats(row))
-        return filled(row) < filled(names) if apart else _repeats(row) and len(self.valued) > 1
+        # A header may lack its first name, that of an index; an upper header has gaps further on.
+        if filled(row[1:]) < filled(names[1:]) or (apart and filled(row) < filled(names)):
+            return True
+        return _repeats(row) and len(self.valued) > 1
 
     def _is_data(self, at: int) -> bool:
         row = self.rows[at]
         below = [self.rows[x] for x in self.full if x > at]
-        positional = any(name.isdigit() and int(name) < len(row) for name in self.expected)
         if self._named(at):
             return False
         if not below:
-            return positional or (any(kind_of(x) == "value" for x in row) and not _is_series(row))
+            return any(map(str.isdigit, self.expected)) or "value" in map(kind_of, row)
         worded = [x for x in judged_columns(len(row)) if x not in self.valued]
         familiar = 2 * self._recurring(at, worded) > len(worded)
         found = kinds(row, self.valued)
