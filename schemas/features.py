@@ -32,8 +32,8 @@ class TextSpec(Searchable):
     method: Many[TextMethod] = ["tfidf"]
     word_ngrams: Many[Annotated[int, Field(ge=0, le=5)]] = [2]
     """The longest run of words that counts as a term; 0 for no words."""
-    char_ngrams: Many[Annotated[int, Field(ge=0, le=8)]] = [5]
-    """The longest run of characters within a word that counts as a term; 0 for none."""
+    char_ngrams: Many[Literal["auto"] | Annotated[int, Field(ge=0, le=8)]] = ["auto"]
+    """The longest run of characters in a word that is a term. `auto`: 5 in short texts, else 0."""
     max_terms: Many[PositiveInt] = [50_000]
     """The most word terms kept, and the most character terms."""
     dimensions: Many[Annotated[int, Field(ge=1, le=1000)]] = [100]
@@ -51,12 +51,12 @@ class TextSpec(Searchable):
         methods = [method for key, method in implied.items() if key in self.model_fields_set]
         if methods and "method" not in self.model_fields_set:
             self.method = methods
-        if max(self.word_ngrams, default=1) == max(self.char_ngrams, default=1) == 0:
+        if {*self.word_ngrams, *self.char_ngrams} == {0}:
             raise ValueError("word_ngrams and char_ngrams are both 0, which leaves no terms.")
         return self
 
 
-class ImageSpec(Searchable):
+class PixelSpec(Searchable):
     size: Many[Annotated[int, Field(ge=0, le=256)]] = [16]
     """Pictures are scaled to this many pixels a side; 0 for no pixels."""
     color: Many[Literal["rgb", "grey"]] = ["rgb"]
@@ -67,6 +67,8 @@ class ImageSpec(Searchable):
     max_pixels: PositiveInt = 64_000_000
     """A larger picture is refused."""
 
+
+class ImageSpec(PixelSpec):
     @model_validator(mode="after")
     def _check_something_is_left(self) -> Self:
         if 0 in self.size and 0 in self.histogram:
@@ -95,7 +97,7 @@ class AudioSpec(Searchable):
         return self
 
 
-class VideoSpec(ImageSpec):
+class VideoSpec(PixelSpec):
     size: Many[Annotated[int, Field(ge=0, le=64)]] = [4]
     """Frames are scaled to this many pixels a side; 0 for no pixels."""
     frames: Many[Annotated[int, Field(ge=3, le=64)]] = [8]

@@ -11,7 +11,7 @@ from foldwise.schemas.errors import FoldwiseError
 
 Unit = Literal["number", "microsecond", "month", "business day"]
 
-# Times this share of a period apart count as equal: clocks drift and decimals are rounded.
+# Times this share of the usual step apart count as equal: clocks drift and decimals are rounded.
 TOLERANCE = 0.1
 
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
@@ -69,14 +69,27 @@ def clock_for(times: pd.Series, series: np.ndarray, period: float | str | None) 
     return clock
 
 
-def _gaps(unit: Unit, times: pd.Series, series: np.ndarray) -> np.ndarray:
-    ticks = Clock(unit).periods(times)
-    order = np.lexsort((ticks, series))
-    return np.diff(ticks[order])[np.diff(series[order]) == 0]
+def tolerance_for(clock: Clock, times: pd.Series, series: np.ndarray) -> float:
+    """How near, in periods, times count as equal: never so far as to reach the next row."""
+    gaps = _gaps(clock, times, series)
+    usual = np.quantile(gaps, 0.25, method="lower") if len(gaps) else 1
+    if not usual:
+        raise FoldwiseError(
+            f"Several rows fall within one period ({clock}) of '{times.name}'. "
+            "Give a shorter forecast.period, or one in days or hours."
+        )
+    return float(TOLERANCE * min(1, usual))
+
+
+def _gaps(clock: Clock, times: pd.Series, series: np.ndarray) -> np.ndarray:
+    periods = clock.periods(times)
+    order = np.lexsort((periods, series))
+    gaps = np.diff(periods[order])[np.diff(series[order]) == 0]
+    return gaps[~np.isnan(gaps)]
 
 
 def _with_usual_step(unit: Unit, times: pd.Series, series: np.ndarray) -> Clock:
-    gaps = _gaps(unit, times, series)
+    gaps = _gaps(Clock(unit), times, series)
     gaps = gaps[gaps > 0]
     if not len(gaps):
         raise FoldwiseError(

@@ -1,6 +1,6 @@
 """The scikit-learn transformers for text and media. Each takes one column of strings."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,11 @@ from foldwise.features.files import Decoder, FileReader
 from foldwise.features.terms import CharacterTerms, WordTerms, word_counter
 from foldwise.features.word_vectors import read_vectors, train_vectors
 from foldwise.schemas.errors import FoldwiseError
+
+# In characters.
+_USUAL_RUN = 5
+_SHORT_TEXT = 200
+_SMALL_CORPUS = 5_000_000
 
 
 class _ColumnEncoder(TransformerMixin, BaseEstimator):
@@ -48,7 +53,7 @@ class TermEncoder(_ColumnEncoder):
         self,
         tfidf: bool = True,
         word_ngrams: int = 2,
-        char_ngrams: int = 5,
+        char_ngrams: int | Literal["auto"] = "auto",
         max_terms: int = 50_000,
         components: int | None = None,
     ) -> None:
@@ -59,13 +64,20 @@ class TermEncoder(_ColumnEncoder):
         self.components = components
 
     def _fit_transform(self, cells: list[str]) -> Any:
-        kinds = ((WordTerms, self.word_ngrams), (CharacterTerms, self.char_ngrams))
+        kinds = ((WordTerms, self.word_ngrams), (CharacterTerms, self._longest_run(cells)))
         self.terms_ = [kind(longest, self.max_terms) for kind, longest in kinds if longest]
         counts = [terms.fit_transform(cells) for terms in self.terms_]
         self.rarity_ = [_rarity(block) for block in counts]
         matrix = self._weighted(counts, cells)
         self.axes_ = principal_axes(matrix, self.components) if self.components else None
         return self._reduced(matrix)
+
+    def _longest_run(self, cells: list[str]) -> int:
+        """Character runs are eight times the entries, and pay only where words are scarce."""
+        if self.char_ngrams != "auto":
+            return self.char_ngrams
+        scarce = sum(map(len, cells)) <= min(_SHORT_TEXT * len(cells), _SMALL_CORPUS)
+        return _USUAL_RUN if scarce or not self.word_ngrams else 0
 
     def _transform(self, cells: list[str]) -> Any:
         return self._reduced(self._weighted([t.transform(cells) for t in self.terms_], cells))

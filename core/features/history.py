@@ -20,7 +20,8 @@ def series_names(frame: pd.DataFrame, by: list[str]) -> pd.Series:
     """One text for each row, equal within a series."""
     names = pd.Series("", frame.index, dtype="str")
     for column in by:
-        names += frame[column].astype("str").fillna("") + "\x1f"
+        codes, values = pd.factorize(frame[column], use_na_sentinel=False)
+        names += (values.astype("str").fillna("") + "\x1f").array.take(codes)
     return names
 
 

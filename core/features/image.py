@@ -71,7 +71,7 @@ class ImageDecoder:
         mode = "RGB" if self.color == "rgb" else "L"
         image = image if image.mode == mode else image.convert(mode)
         resampling = import_extra("PIL.Image", "image").Resampling
-        parts = []
+        parts = [np.empty(0)]
         if self.size:
             parts.append(
                 np.asarray(image.resize((self.size, self.size), resampling.BOX)).ravel() / 255

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.indexers import BaseIndexer
 
-from foldwise.features.clock import TOLERANCE
-
 
 @dataclass(frozen=True)
 class Lagged:
@@ -16,6 +14,7 @@ class Lagged:
 
     column: str
     horizon: int
+    tolerance: float  # in periods
     lags: tuple[int, ...]
     windows: tuple[int, ...] = ()
     statistics: tuple[str, ...] = ()
@@ -36,7 +35,7 @@ class Lagged:
 
     def derive(self, known: pd.DataFrame, rows: pd.DataFrame) -> dict[str, Any]:
         """The new columns for `rows` (series, period), from `known` (series, period, value)."""
-        timeline = _Timeline(known, rows)
+        timeline = _Timeline(known, rows, self.tolerance)
         last = timeline.latest(self.horizon)
         columns = {}
         for lag in self.lags:
@@ -61,17 +60,19 @@ class Lagged:
             known.groupby("series")["period"].agg(["min", "max"]).reindex(rows["series"]).to_numpy()
             for known in stretches
         ]
-        needed = rows["period"].to_numpy()[:, None] - [self.horizon, *self.lags, self.reach]
-        inside = [
-            (needed >= s[:, :1] - TOLERANCE) & (needed < s[:, 1:] + 1 - TOLERANCE) for s in spans
-        ]
+        needed = (
+            rows["period"].to_numpy()[:, None]
+            + self.tolerance
+            - np.array([self.horizon, *self.lags, self.reach])
+        )
+        inside = [(needed >= s[:, :1]) & (needed < s[:, 1:] + 1) for s in spans]
         return ~np.any(inside, axis=0).all(axis=1)
 
 
 class _Timeline:
     """All series laid end to end on one axis, so that one binary search serves them all."""
 
-    def __init__(self, known: pd.DataFrame, rows: pd.DataFrame) -> None:
+    def __init__(self, known: pd.DataFrame, rows: pd.DataFrame, tolerance: float) -> None:
         series, _ = pd.factorize(pd.concat([known["series"], rows["series"]]))
         periods = pd.concat([known["period"], rows["period"]])
         periods = (periods - periods.min()).to_numpy()
@@ -80,12 +81,12 @@ class _Timeline:
         order = np.argsort(places[:count], kind="stable")
         self._values = known["value"].array.take(order)
         self._known = places[order]
-        self._rows = np.nan_to_num(places[count:], nan=-np.inf)
+        self._rows = np.nan_to_num(places[count:], nan=-np.inf) + tolerance
         self._first = np.searchsorted(self._known, starts[count:] - 1)
 
     def _end(self, periods_back: int) -> np.ndarray:
         """For each row, the position after its series' values that are at least this old."""
-        end = np.searchsorted(self._known, self._rows - periods_back + TOLERANCE, side="right")
+        end = np.searchsorted(self._known, self._rows - periods_back, side="right")
         return np.maximum(end, self._first)
 
     def latest(self, periods_back: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from foldwise.features.clock import TOLERANCE, clock_for
+from foldwise.features.clock import clock_for, tolerance_for
 from foldwise.features.history import History, series_names
 from foldwise.features.lags import Lagged
 from foldwise.schemas.errors import FoldwiseError, suggest
@@ -56,9 +56,10 @@ def _plan(dataset: Dataset, recipe: Recipe, asked: dict[str, ColumnSpec]) -> His
     series = pd.factorize(series_names(frame, by))[0]
     _refuse_mixed_series(frame, time, series)
     horizon = forecast.horizon or 1
-    lagged = {n: _lagged(n, spec, horizon, dataset, n == target) for n, spec in asked.items()}
     clock = clock_for(frame[time], series, forecast.period)
-    last = lagged.get(target, Lagged(target, horizon, (horizon,)))
+    last = Lagged(target, horizon, tolerance_for(clock, frame[time], series), (horizon,))
+    lagged = {n: _lagged(n, spec, dataset.types[n], last) for n, spec in asked.items()}
+    last = lagged.get(target, last)
     return History(time, by, clock, last, [each for each in lagged.values() if each.names()])
 
 
@@ -87,15 +88,16 @@ def _refuse_mixed_series(frame: pd.DataFrame, time: str, series: np.ndarray) -> 
         )
 
 
-def _lagged(name: str, spec: ColumnSpec, horizon: int, dataset: Dataset, is_target: bool) -> Lagged:
-    kind = dataset.types[name]
+def _lagged(name: str, spec: ColumnSpec, kind: ColumnType, target: Lagged) -> Lagged:
+    horizon, is_target = target.horizon, name == target.column
     if kind == "id" or (spec.rolling and kind not in ("number", "boolean")):
         what = "rolling statistics" if spec.rolling else "lags"
         raise FoldwiseError(f"'{name}' was read as {kind}, so it has no {what}. Set its type.")
     if is_target and 0 in spec.lags:
         raise FoldwiseError(f"Lag 0 of the target '{name}' is the answer itself. Remove it.")
     lags = {max(lag, horizon) for lag in spec.lags if lag} | ({horizon} if is_target else set())
-    return Lagged(name, horizon, tuple(sorted(lags)), tuple(spec.rolling), tuple(spec.statistics))
+    windows, statistics = tuple(spec.rolling), tuple(spec.statistics)
+    return Lagged(name, horizon, target.tolerance, tuple(sorted(lags)), windows, statistics)
 
 
 def _unknown_in_advance(recipe: Recipe, asked: dict[str, ColumnSpec]) -> set[str]:
@@ -135,7 +137,8 @@ def _split_by_time(recipe: Recipe, history: History, frame: pd.DataFrame) -> Rec
         raise FoldwiseError("Lags need folds in time order. Remove split.repeats and folds: loo.")
     # The first held-out row is forecast `horizon` periods earlier: no later target may be fitted.
     periods = np.unique(history.clock.periods(frame[history.time]))
-    known = np.searchsorted(periods, periods - history.target.horizon + TOLERANCE, side="right")
+    origins = periods - history.target.horizon + history.target.tolerance
+    known = np.searchsorted(periods, origins, side="right")
     too_late = int(np.median(np.arange(len(periods)) - known))
     forced = {
         "time": history.time,

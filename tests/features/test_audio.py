@@ -42,6 +42,13 @@ def test_rate_and_channels_hardly_change_the_features(name, rate, channels):
     assert np.linalg.norm(same - reference) < 0.1 * np.linalg.norm(other - reference)
 
 
+@pytest.mark.parametrize("name", ["a.ogg", "a.mp3"])
+def test_a_compressed_sound_is_nearest_to_its_original(name):
+    compressed = DECODER.decode(tone(name, 440, 44_100, 2))
+    near, far = (DECODER.decode(tone("plain.wav", hertz)) for hertz in (440, 520))
+    assert np.linalg.norm(compressed - near) < 0.5 * np.linalg.norm(compressed - far)
+
+
 def test_silence_around_a_sound_hardly_changes_it():
     samples = soundfile.read(tone("tone.wav", 440))[0]
     soundfile.write("near.wav", np.pad(samples, 800), 16_000)

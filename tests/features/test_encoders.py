@@ -41,6 +41,12 @@ def test_max_terms_keeps_the_commonest():
     assert list(encoder.get_feature_names_out()) == ["is", "late", "(blank)"]
 
 
+@pytest.mark.parametrize(("repeats", "has_runs"), [(1, True), (20, False)])
+def test_character_runs_are_for_short_texts(repeats, has_runs):
+    names = TermEncoder().fit((TRAIN + " ") * repeats).get_feature_names_out()
+    assert ("[card]" in names) == has_runs
+
+
 texts = st.lists(st.none() | st.text("ab é!\n", max_size=12), min_size=1, max_size=6)
 
 

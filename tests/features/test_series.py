@@ -65,6 +65,16 @@ def test_the_split_is_forced_into_time_order_with_a_gap():
     assert (recipe.split.time, recipe.split.gap) == ("day", 3)
 
 
+def test_a_period_longer_than_the_step_between_rows_is_kept_to_the_hour():
+    hours = np.arange(200)
+    frame = pd.DataFrame(
+        {"hour": pd.Timestamp("2024") + pd.to_timedelta(hours, "h"), "sales": hours}
+    )
+    dataset, recipe, _ = lagged(frame, {"sales": {"lags": 2}}, {"period": "day"})
+    assert (dataset.frame["sales"] - dataset.frame["sales_lag1"] == 24).all()
+    assert recipe.split.gap == 23
+
+
 def test_split_group_names_the_series_also_when_the_resolved_recipe_is_run_again():
     settings = {"target": "sales", "columns": {"sales": {"lags": 1}}, "split": {"group": "shop"}}
     first, recipe, _ = add_history(*dataset_of(shops(), settings))
@@ -141,6 +151,7 @@ def test_new_series_blank_times_and_times_before_the_tail_have_no_history(scorin
         (shops().assign(sales_lag1=1), {"sales": {"lags": 1}}, {}, "'sales_lag1', which exists"),
         (shops(), {"sales": {"lags": 1}}, {"split": {"folds": "loo"}}, "folds in time order"),
         (shops(), {"sales": {"lags": 1}}, {"split": {"time": "sky"}}, "dates or numbers"),
+        (shops(), {}, {"forecast": {"period": "month"}}, "Several rows fall within one period"),
         (shops(), {}, {"forecast": {"horizon": 99}}, "No row has earlier values"),
     ],
 )

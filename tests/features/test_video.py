@@ -37,7 +37,8 @@ def test_frames_are_evenly_spaced_from_first_to_last(name, codec, keyframe_every
 @pytest.mark.parametrize(("right", "down"), [(1, 0), (-1, 0), (0, 1), (0, -1), (0, 0)])
 def test_the_direction_of_movement_is_measured(right, down):
     path = clip("a.mp4", moving_square(np.random.default_rng(1), right, down))
-    features = dict(zip(DECODER.names(), DECODER.decode(path), strict=True))
+    movement = replace(DECODER, size=0, histogram=0)
+    features = dict(zip(movement.names(), movement.decode(path), strict=True))
     found = np.array([features["rightward mean"], features["downward mean"]])
     assert (np.sign(found) * (np.abs(found) > 0.05)).tolist() == [right, down]
 

@@ -4,7 +4,6 @@ import hashlib
 import logging
 import re
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pandas as pd
 from filelock import FileLock
@@ -18,6 +17,9 @@ from foldwise.sources.streams.spool import Spool
 logger = logging.getLogger("foldwise")
 
 _SPOOLS = Path(".foldwise/spool")
+_HOST = r"(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?"
+_KAFKA_URL = rf"kafka://{_HOST}(?:,{_HOST})*/?"
+_REDIS_URL = rf"\w+://(?:[^/?#\[\]]*@)?{_HOST}(?:/\d*)?(?:\?.*)?"
 _CONNECT = dict.fromkeys(["redis", "rediss", "valkey", "valkeys"], redis.connect) | {
     "kafka": kafka.connect
 }
@@ -27,11 +29,7 @@ def read_stream(
     url: str, stream: str, group: str | None = None, client: dict[str, str] | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Every record drained so far, and the malformed messages (message, value, reason)."""
-    scheme = url.partition("://")[0] if "://" in url else ""
-    if scheme not in _CONNECT:
-        raise FoldwiseError(
-            f"The url of stream '{stream}' has no known scheme. {suggest(scheme, _CONNECT)}"
-        )
+    scheme = _scheme(url, stream)
     folder = _folder(url, stream)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -60,9 +58,23 @@ def _drain(broker: Broker, spool: Spool) -> int:
     return new
 
 
+def _scheme(url: str, stream: str) -> str:
+    """Errors quote no part of the url, which may hold a password."""
+    scheme = url.partition("://")[0] if "://" in url else ""
+    if scheme not in _CONNECT:
+        hint = suggest(scheme, _CONNECT)
+        raise FoldwiseError(f"The url of stream '{stream}' has no known scheme. {hint}")
+    if not re.fullmatch(_KAFKA_URL if scheme == "kafka" else _REDIS_URL, url):
+        raise FoldwiseError(
+            f"The url of stream '{stream}' is malformed. Write redis://user:password@host:port/0, "
+            "with signs in the password percent-encoded, or kafka://host:port."
+        )
+    return scheme
+
+
 def _folder(url: str, stream: str) -> Path:
     """Named without the credentials, which are secret and may change."""
-    parts = urlsplit(url)
-    server = (parts.netloc.rpartition("@")[2], parts.path.strip("/") or "0", stream)
+    host, _, database = url.partition("://")[2].partition("?")[0].rpartition("@")[2].partition("/")
+    server = (host, database or "0", stream)
     readable = re.sub(r"[^\w-]+", "-", stream)[:40]
     return _SPOOLS / f"{readable}-{hashlib.sha256(repr(server).encode()).hexdigest()[:12]}"

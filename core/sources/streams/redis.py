@@ -28,7 +28,7 @@ def connect(url: str, stream: str, group: str, client: dict[str, str]) -> Iterat
             retry=redis.retry.Retry(redis.backoff.NoBackoff(), 0),
         ) as server:
             yield RedisStream(server, stream, group)
-    except redis.RedisError as error:
+    except (redis.RedisError, ValueError) as error:  # ValueError: a setting in the url
         raise FoldwiseError(
             f"The Redis stream '{stream}' cannot be read: {str(error).rstrip('.')}. "
             "Check the url and that the server is running."

@@ -115,3 +115,13 @@ def test_a_server_that_is_down_gives_one_message_without_secrets(start, stream, 
         with pytest.raises(FoldwiseError, match="cannot be read") as error:
             read_stream(f"{start}127.0.0.1:{deaf.getsockname()[1]}", stream)
     assert "hunter2" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["redis://me:hunter2/x@host", "redis://:hunter2@[::1", "kafka://me:hunter2@host", "hunter2"],
+)
+def test_a_malformed_url_is_refused_without_being_quoted(url, stream):
+    with pytest.raises(FoldwiseError, match="The url of stream") as error:
+        read_stream(url, stream)
+    assert "hunter2" not in str(error.value)
