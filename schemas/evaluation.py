@@ -31,16 +31,16 @@ class EffectsSpec(Section):
     """Default: the number, boolean, category and date features."""
     missing: Literal["auto", "complete", "impute"] = "auto"
     """`auto` imputes where complete cases would lose more than a tenth of the rows."""
-    imputations: int | None = Field(None, ge=2, le=200)
+    imputations: int | None = Field(default=None, ge=2, le=200)
     """Default: 5 to 20, more for smaller tables."""
 
 
 class EvaluationSettings(Section):
     """Top-level recipe keys about evaluation and the report."""
 
-    coverage: float = Field(0.9, gt=0, lt=1)
+    coverage: float = Field(default=0.9, gt=0, lt=1)
     """The share of new rows that `lower` and `upper` should contain."""
-    threshold: float | None = Field(None, gt=0, lt=1)
+    threshold: float | None = Field(default=None, gt=0, lt=1)
     """The probability from which the positive class is predicted. Default: 0.5, or tuned."""
     costs: CostSpec | None = None
     slices: Many[str] = Field(default_factory=list)

@@ -1,5 +1,6 @@
 """Training and validation error along each complexity parameter of the search."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Real
@@ -53,7 +54,7 @@ def along(selection: Selection, leader: Entry, parameter: str) -> list[Entry]:
 
     def has_place(entry: Entry) -> bool:
         value = entry.params.get(parameter)
-        return isinstance(value, Real) and bool(np.isfinite([value, entry.mean]).all())
+        return isinstance(value, Real) and math.isfinite(float(value) + entry.mean)
 
     if not has_place(leader):
         return []

@@ -21,9 +21,9 @@ def leading_columns(predict: Predict, table: Rows, budget: int, seed: int) -> li
     """
     rng, columns = np.random.default_rng(seed), list(table.X.columns)
     while len(columns) > _MOST_COLUMNS:
-        blocks = np.array_split(np.array(columns, object), min(len(columns), _MOST_BLOCKS))
+        blocks = [columns[start::_MOST_BLOCKS] for start in range(min(len(columns), _MOST_BLOCKS))]
         size = min(len(table), max(_LEAST_SCREENING_ROWS, budget // len(blocks)))
-        probes = [_shuffled(table, size, list(block), rng) for block in [[], *blocks]]
+        probes = [_shuffled(table, size, block, rng) for block in [[], *blocks]]
         intact, *shuffled = run_probes(predict, table, probes)
         moved = np.array([np.abs(each - intact).mean() for each in shuffled])
         columns = [name for i in np.argsort(-moved)[:_MOST_COLUMNS] for name in blocks[i]]

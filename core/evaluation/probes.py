@@ -1,6 +1,6 @@
 """Asking a fitted model about altered rows, in few calls and within a budget of rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ class Probe:
     """Some rows of a table, with other values in some columns."""
 
     rows: np.ndarray
-    values: dict[str, ArrayLike]  # one for all the rows, or one for each
+    values: Mapping[str, ArrayLike]  # one for all the rows, or one for each
 
 
 def run_probes(predict: Predict, table: Rows, probes: Sequence[Probe]) -> list[np.ndarray]:

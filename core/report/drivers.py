@@ -120,7 +120,8 @@ def _colours(run: Run, lines: dict[str, np.ndarray]) -> list[str]:
 def _regions_chart(run: Run, regions: Regions) -> Chart:
     say, classes = run.say, run.study.split.target.classes
     axes = zip(regions.columns, regions.edges, strict=True)
-    plot = Plot(*(linear_axis(name, edges, margin=0) for name, edges in axes), width=WIDE)
+    first, second = (linear_axis(name, edges, margin=0) for name, edges in axes)
+    plot = Plot(first, second, WIDE)
     sizes = np.bincount(np.r_[regions.classes.ravel(), regions.actual], minlength=len(classes))
     shown = np.sort(np.argsort(-sizes, kind="stable")[: len(COLOURS)])
     colours = dict(zip(shown, COLOURS, strict=False))

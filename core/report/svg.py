@@ -24,7 +24,7 @@ _LETTER = 6.2  # the mean width of one, in pixels
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def _tag(name: str, content: str = "", **attributes: object) -> str:
+def _tag(name: str, content: str = "", /, **attributes: object) -> str:
     """`content` is markup: users' text reaches it only through `_text`."""
     pairs = (
         f' {key.replace("_", "-")}="{round(value, 2) if isinstance(value, float) else value}"'

@@ -254,3 +254,13 @@ def test_multiple_imputation_covers_where_complete_cases_do_not(kind):
     assert coverage(imputed) == pytest.approx(0.95, abs=0.035)
     assert imputed.groupby("term")["estimate"].mean().to_dict() == pytest.approx(SLOPES, rel=0.15)
     assert coverage(simulate(kind, frames[:20], effects={"missing": "complete"})) < 0.8
+
+
+def test_a_level_within_one_group_gets_no_clustered_error():
+    frame = outcomes("regression").assign(site=np.arange(300) % 10)
+    frame.loc[frame["site"] == 3, "group"] = "d"
+    found = plain(frame, "y", split={"group": "site"})
+    effects = found.effects.set_index("term")
+    assert effects["note"].dropna().to_dict() == {"group=d": remarks.NO_ERROR}
+    assert list(effects.index[effects["p_value"].isna()]) == ["group=d"]
+    assert "only 10 groups" in found.notices[-1].en

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import chdtrc
 
 from foldwise.evaluation.effects.fit import Fit
-from foldwise.rows import Rows
+from foldwise.evaluation.effects.terms import Block, Design, spans
 from foldwise.schemas.recipe import Recipe
 
 Errors = Literal["model", "weights", "overdispersion", "cluster", "time"]
@@ -15,7 +15,7 @@ Errors = Literal["model", "weights", "overdispersion", "cluster", "time"]
 _SIGNIFICANCE = 0.05
 
 
-def choose_errors(recipe: Recipe, fit: Fit, rows: Rows) -> Errors:
+def choose_errors(recipe: Recipe, fit: Fit, rows: Design) -> Errors:
     if recipe.split.group:
         return "cluster"
     if recipe.split.time:
@@ -28,7 +28,7 @@ def choose_errors(recipe: Recipe, fit: Fit, rows: Rows) -> Errors:
     return "model"
 
 
-def variances(fit: Fit, rows: Rows, errors: Errors, cluster: np.ndarray) -> np.ndarray:
+def variances(fit: Fit, rows: Design, errors: Errors, cluster: np.ndarray) -> np.ndarray:
     """Of each estimate. The small-sample factors are Stata's."""
     bread = fit.to_terms @ fit.inverse_information
     if errors == "model":
@@ -46,6 +46,22 @@ def variances(fit: Fit, rows: Rows, errors: Errors, cluster: np.ndarray) -> np.n
         scores = _moving_sums(scores, newey_west_lags(n) + 1)
     found = factor * ((bread @ (scores.T @ scores)) * bread).sum(axis=1)
     return np.where(np.isnan(fit.estimates), np.nan, np.maximum(found, 0))
+
+
+def lone_levels(blocks: list[Block], X: np.ndarray, cluster: np.ndarray) -> list[str]:
+    """Terms that compare a level seen in only one row or group.
+
+    Its residuals sum to zero there, so a sandwich would show an effect far surer than it is.
+    """
+    terms = []
+    for block, span in zip(blocks, spans(blocks), strict=True):
+        if block.levels:
+            members = np.column_stack([X[:, span].sum(axis=1) == 0, X[:, span] == 1])
+            reference, *others = (
+                (cluster[rows] == cluster[rows.argmax()]).all() for rows in members.T
+            )
+            terms += [t for t, lone in zip(block.terms, others, strict=True) if lone or reference]
+    return terms
 
 
 def newey_west_lags(rows: int) -> int:

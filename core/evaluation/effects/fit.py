@@ -14,7 +14,7 @@ from foldwise.evaluation.effects.likelihoods import (
     Poisson,
     invert,
 )
-from foldwise.rows import Rows
+from foldwise.evaluation.effects.terms import Design
 from foldwise.schemas.notice import Notice
 from foldwise.target import Target
 
@@ -46,37 +46,30 @@ class Fit:
         is_estimated = [reason is None for reason in self.reasons]
         return np.where(is_estimated, self.to_terms @ self.point, np.nan)
 
-    def scores(self, rows: Rows) -> np.ndarray:
+    def scores(self, rows: Design) -> np.ndarray:
         return self.likelihood.scores(self.point, _in_basis(rows, self.basis, self.classes))
 
     def predict(self, X: np.ndarray, offset: np.ndarray | None) -> np.ndarray:
-        found = self.likelihood.predict(self.point, Rows(self.basis.project(X), offset=offset))
+        found = self.likelihood.predict(self.point, self.basis.project(X), offset)
         return found @ np.eye(self.target.n_classes)[self.classes] if len(self.classes) else found
 
 
-def fit_plain(rows: Rows, target: Target, near: Fit | None = None) -> Fit:
+def fit_plain(rows: Design, target: Target, near: Fit | None = None) -> Fit:
     """`near` is a fit to much the same rows, to start from."""
-    basis, classes = find_basis(rows.X), _classes(rows, target)
+    basis, classes, likelihood = find_basis(rows.X), _classes(rows, target), _likelihood(target)
     rows = _in_basis(rows, basis, classes)
-    likelihood = _likelihood(target)
-    is_warm = near is not None and not any(near.reasons) and basis.kept.all()
-    solution = likelihood.solve(rows, near.point if near and is_warm else None)
+    start = near.point if near and not any(near.reasons) and basis.kept.all() else None
+    solution = likelihood.solve(rows, start)
     point, to_terms = solution.point, _to_terms(basis, target, len(classes))
-    information = likelihood.information(point, rows)
-    inverse = invert(information, np.eye(len(point)))
-    dispersion = 1.0
-    if not target.n_classes:
-        mean = likelihood.predict(point, rows)
-        variance = mean if target.kind == "count" else 1
-        dispersion = (
-            rows.weight @ ((rows.y - mean) ** 2 / variance) / max(len(rows) - len(point), 1)
-        )
+    inverse = invert(likelihood.information(point, rows), np.eye(len(point)))
     reasons = _reasons(basis, target, len(classes))
-    separated = target.kind != "regression" and _separated(to_terms, inverse, rows, target)
-    for position in np.flatnonzero(separated):
+    separated = _separated(to_terms, inverse, rows, target)
+    for position in separated:
         reasons[position] = remarks.SEPARATION
-    if not solution.converged and not np.any(separated):
+    if not solution.converged and not len(separated):
         reasons = [reason or remarks.NOT_CONVERGED for reason in reasons]
+    mean = likelihood.predict(point, rows.X, rows.offset)
+    dispersion = _pearson(rows, mean, target) / max(len(rows) - len(point), 1)
     return Fit(
         target,
         likelihood,
@@ -91,6 +84,12 @@ def fit_plain(rows: Rows, target: Target, near: Fit | None = None) -> Fit:
     )
 
 
+def _pearson(rows: Design, mean: np.ndarray, target: Target) -> float:
+    if target.n_classes:
+        return np.nan
+    return float(rows.weight @ ((rows.y - mean) ** 2 / (mean if target.kind == "count" else 1)))
+
+
 def _likelihood(target: Target) -> Likelihood:
     kinds: dict[str, type[Likelihood]] = {
         "regression": Normal,
@@ -100,13 +99,13 @@ def _likelihood(target: Target) -> Likelihood:
     return kinds.get(target.kind, Logit)()
 
 
-def _classes(rows: Rows, target: Target) -> np.ndarray:
+def _classes(rows: Design, target: Target) -> np.ndarray:
     if target.kind == "binary":
         return np.array([1 - target.positive, target.positive])
     return np.unique(rows.y) if target.n_classes else np.array([], int)
 
 
-def _in_basis(rows: Rows, basis: Basis, classes: np.ndarray) -> Rows:
+def _in_basis(rows: Design, basis: Basis, classes: np.ndarray) -> Design:
     y = rows.y
     if len(classes):
         y = np.bincount(classes, np.arange(len(classes))).astype(int)[y]
@@ -142,8 +141,13 @@ def _reasons(basis: Basis, target: Target, n_classes: int) -> list[Notice | None
     return [*[None] * constants, *slopes] * equations
 
 
-def _separated(to_terms: np.ndarray, inverse: np.ndarray, rows: Rows, target: Target) -> np.ndarray:
-    """A row's information is about the mean count, or the share of the rarer outcomes."""
-    information = np.bincount(rows.y).min() if target.n_classes else rows.y.sum()
-    ordinary = (to_terms**2).sum(axis=1) / information
-    return ((to_terms @ inverse) * to_terms).sum(axis=1) > _SEPARATED_INFLATION * ordinary
+def _separated(
+    to_terms: np.ndarray, inverse: np.ndarray, rows: Design, target: Target
+) -> np.ndarray:
+    """Positions of terms. The information on an ordinary one is near the number of events."""
+    if target.kind == "regression":
+        return np.array([], int)
+    events = np.bincount(rows.y).min() if target.n_classes else rows.y.sum()
+    ordinary = (to_terms**2).sum(axis=1) / events
+    variances = ((to_terms @ inverse) * to_terms).sum(axis=1)
+    return np.flatnonzero(variances > _SEPARATED_INFLATION * ordinary)

@@ -1,6 +1,7 @@
 """The plain model on rows that it was not fitted to, for comparison with the winner."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,7 +28,10 @@ def plain_predictions(split: Split, plain: PlainModel) -> tuple[np.ndarray, np.n
         positions = spread(len(split.test), _MOST_ROWS)
         return positions, _predict(plain, plain.fit, split.test.take(positions))
     parts = list(_held_out(split, plain, plain.fit))
-    return tuple(map(np.concatenate, zip(*parts, strict=True))) or None
+    if not parts:
+        return None
+    places, predictions = zip(*parts, strict=True)
+    return np.concatenate(places), np.concatenate(predictions)
 
 
 def _predict(plain: PlainModel, fit: Fit, rows: Rows) -> np.ndarray:
@@ -44,7 +48,7 @@ def _held_out(
         if scored >= _ENOUGH_HELD_OUT or len(rows) < 2 or np.ptp(rows.y) == 0:
             continue
         filled = np.where(np.isnan(rows.X), whole.basis.centre, rows.X)
-        fit = fit_plain(rows.with_features(filled), split.target)
+        fit = fit_plain(replace(rows, X=filled), split.target)
         positions = held_out[spread(len(held_out), _MOST_ROWS)]
         scored += len(positions)
         yield positions, _predict(plain, fit, split.train.take(positions))

@@ -1,7 +1,7 @@
 """The table of effects: estimates, standard errors, intervals and ratios."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,18 +9,18 @@ import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from foldwise.evaluation.effects import remarks
-from foldwise.evaluation.effects.covariance import Errors, choose_errors, variances
+from foldwise.evaluation.effects.covariance import Errors, choose_errors, lone_levels, variances
 from foldwise.evaluation.effects.fit import Fit, fit_plain
 from foldwise.evaluation.effects.imputation import impute, rubin
 from foldwise.evaluation.effects.plan import Plan, plan_effects
-from foldwise.evaluation.effects.terms import design_matrix
+from foldwise.evaluation.effects.terms import Design, design_matrix
 from foldwise.evaluation.study import Split
-from foldwise.rows import Rows
 from foldwise.schemas.notice import Notice
 from foldwise.target import Target
 
 _NUMBERS = ["estimate", "std_error", "p_value", "low", "high", "ratio"]
 _UPPER = 0.975
+_FEW_GROUPS = 20
 
 
 @dataclass(frozen=True)
@@ -35,58 +35,55 @@ class PlainModel:
 
 
 def plain_model(split: Split) -> PlainModel:
-    plan = plan_effects(split)
+    plan, target = plan_effects(split), split.target
     rows = design_rows(split, plan, plan.positions)
     if reason := _why_no_fit(plan, rows):
-        terms = ["intercept", *(term for block in plan.blocks for term in block.terms)]
-        effects = _with_left_out(pd.DataFrame({"term": terms, "note": reason}), plan, split.target)
-        return PlainModel(effects, plan, [remarks.not_fitted(reason)])
+        effects = pd.DataFrame({"term": ["intercept", *plan.terms], "note": reason})
+        return PlainModel(_with_left_out(effects, plan, target), plan, [remarks.not_fitted(reason)])
     cluster = _clusters(split, plan)
-    fits, found = [], []
-    for completed in _completions(split, plan, rows, cluster):
-        fits.append(fit_plain(completed, split.target, fits[-1] if fits else None))
-        if len(fits) == 1:
-            errors = choose_errors(split.recipe, fits[0], completed)
-            spread = completed.X.std(axis=0)
+    completions = _completions(split, plan, rows, cluster)
+    first = next(completions)
+    fit = fit_plain(first, target)
+    errors = choose_errors(split.recipe, fit, first)
+    fits, found = [fit], [variances(fit, first, errors, cluster)]
+    for completed in completions:
+        fits.append(fit_plain(completed, target, near=fit))
         found.append(variances(fits[-1], completed, errors, cluster))
-    df = _degrees_of_freedom(fits[0], len(rows), errors, cluster)
-    estimates = np.array([fit.estimates for fit in fits])
-    effects = _terms(fits[0], plan, split.target)
-    effects = effects.join(_tests(*rubin(estimates, np.array(found), df)))
-    effects["note"] = _notes(fits, np.array(found))
-    effects = _with_ratios(effects, split.target, fits[0])
-    terms = [term for block in plan.blocks for term in block.terms]
-    return PlainModel(
-        _with_left_out(effects, plan, split.target),
-        plan,
-        list(_notices(split, plan, fits[0], errors, effects)),
-        fits[0],
-        dict(zip(terms, spread, strict=True)),
-    )
+    effects = _terms(fit, plan, target)
+    lone = [] if errors == "model" else lone_levels(plan.blocks, rows.X, cluster)
+    spreads = np.where(effects["term"].isin(lone), np.nan, found)
+    df = _degrees_of_freedom(fit, len(rows), errors, cluster)
+    effects = effects.join(_tests(*rubin(np.array([each.estimates for each in fits]), spreads, df)))
+    effects = _with_ratios(effects.assign(note=_notes(fits, spreads)), target, fit)
+    notices = list(_notices(split, plan, fit, errors, effects, int(cluster.max()) + 1))
+    sizes = dict(zip(plan.terms, first.X.std(axis=0), strict=True))
+    return PlainModel(_with_left_out(effects, plan, target), plan, notices, fit, sizes)
 
 
 def _notices(
-    split: Split, plan: Plan, fit: Fit, errors: Errors, effects: pd.DataFrame
+    split: Split, plan: Plan, fit: Fit, errors: Errors, effects: pd.DataFrame, groups: int
 ) -> Iterator[Notice]:
     counts = len(plan.positions), plan.complete, len(split.train)
     yield from remarks.on_rows(*counts, plan.imputations, plan.sampled)
     yield remarks.on_errors(errors, split.recipe.split.group, fit.dispersion)
+    if errors == "cluster" and groups < _FEW_GROUPS:
+        yield remarks.on_few_groups(groups)
     if separated := list(effects.loc[effects["note"] == remarks.SEPARATION, "term"].unique()):
         yield remarks.on_separation(separated)
     if remarks.NOT_CONVERGED in fit.reasons:
         yield remarks.not_fitted(remarks.NOT_CONVERGED)
 
 
-def design_rows(split: Split, plan: Plan, positions: np.ndarray) -> Rows:
+def design_rows(split: Split, plan: Plan, positions: np.ndarray) -> Design:
     """Weights get a mean of 1: they say whom a row stands for, not how often it occurs."""
     columns = [block.column for block in plan.blocks]
     rows = split.train.with_features(split.train.X[columns]).take(positions)
     weight = np.ones(len(rows)) if rows.weight is None else rows.weight
     X = design_matrix(plan.blocks, rows.X)
-    return Rows(X, rows.y, weight * len(rows) / (weight.sum() or 1), rows.offset)
+    return Design(X, rows.y, weight * len(rows) / (weight.sum() or 1), rows.offset)
 
 
-def _why_no_fit(plan: Plan, rows: Rows) -> Notice | None:
+def _why_no_fit(plan: Plan, rows: Design) -> Notice | None:
     if not plan.blocks:
         return (
             remarks.MANY_TERMS if remarks.MANY_TERMS in plan.left_out.values() else remarks.NO_TERMS
@@ -102,7 +99,7 @@ def _clusters(split: Split, plan: Plan) -> np.ndarray:
     return pd.factorize(split.train_frame[group].iloc[plan.positions])[0]
 
 
-def _completions(split: Split, plan: Plan, rows: Rows, cluster: np.ndarray) -> Iterator[Rows]:
+def _completions(split: Split, plan: Plan, rows: Design, cluster: np.ndarray) -> Iterator[Design]:
     if not plan.imputations:
         return iter([rows])
     terms = [rows.y]
@@ -110,10 +107,9 @@ def _completions(split: Split, plan: Plan, rows: Rows, cluster: np.ndarray) -> I
         terms = [rows.y == position for position in np.unique(rows.y)[1:]]
     elif split.target.kind == "count":
         terms += [np.log1p(rows.y), *([] if rows.offset is None else [rows.offset])]
-    assert rows.weight is not None
     about, seed = np.column_stack(terms), split.recipe.split.seed
     tables = impute(rows.X, plan.blocks, about, rows.weight, cluster, plan.imputations, seed)
-    return map(rows.with_features, tables)
+    return (replace(rows, X=table) for table in tables)
 
 
 def _degrees_of_freedom(fit: Fit, rows: int, errors: Errors, cluster: np.ndarray) -> float:
@@ -127,7 +123,7 @@ def _terms(fit: Fit, plan: Plan, target: Target) -> pd.DataFrame:
     constants = ["intercept"]
     if target.kind == "ordinal":
         constants = [f"cut {lower}|{upper}" for lower, upper in pairwise(labels)]
-    terms = constants + [term for block in plan.blocks for term in block.terms]
+    terms = constants + plan.terms
     if target.kind != "multiclass":
         return pd.DataFrame({"term": terms})
     return pd.DataFrame(

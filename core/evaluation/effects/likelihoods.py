@@ -1,16 +1,16 @@
 """The plain models' likelihoods. Parameters are constants then slopes, an equation at a time."""
 
 import warnings
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import log_softmax, xlogy
 from sklearn.exceptions import ConvergenceWarning
 
+from foldwise.evaluation.effects.terms import Design
 from foldwise.models.ordinal import ProportionalOdds
-from foldwise.rows import Rows
 from foldwise.search.newton import Derivatives, minimise
 
 _MOST_STEPS = 60
@@ -25,16 +25,27 @@ class Solution:
     converged: bool = True
 
 
-class Likelihood(Protocol):
-    """`rows.X` holds a column of ones, then orthonormal terms; weights have a mean of 1."""
+class Likelihood(ABC):
+    """`X` holds a column of ones, then orthonormal terms."""
 
-    def solve(self, rows: Rows, start: np.ndarray | None) -> Solution: ...
+    @abstractmethod
+    def solve(self, rows: Design, start: np.ndarray | None) -> Solution: ...
 
-    def predict(self, point: np.ndarray, rows: Rows) -> np.ndarray: ...
+    @abstractmethod
+    def predict(
+        self, point: np.ndarray, X: np.ndarray, offset: np.ndarray | None
+    ) -> np.ndarray: ...
 
-    def information(self, point: np.ndarray, rows: Rows) -> np.ndarray: ...
+    @abstractmethod
+    def information(self, point: np.ndarray, rows: Design) -> np.ndarray: ...
 
-    def scores(self, point: np.ndarray, rows: Rows) -> np.ndarray: ...
+    def residuals(self, point: np.ndarray, rows: Design) -> np.ndarray:
+        """Weighted, with a column for each equation."""
+        return (rows.weight * (rows.y - self.predict(point, rows.X, rows.offset)))[:, None]
+
+    def scores(self, point: np.ndarray, rows: Design) -> np.ndarray:
+        """Each row's gradient, as it is under a canonical link."""
+        return (self.residuals(point, rows)[:, :, None] * rows.X[:, None]).reshape(len(rows), -1)
 
 
 def invert(information: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -48,34 +59,20 @@ def _cross_products(X: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return rooted.T @ rooted
 
 
-class _Canonical:
-    """A generalised linear model with its canonical link."""
+class _Iterated(Likelihood):
+    """Fitted by Newton's method."""
 
-    def start(self, rows: Rows) -> np.ndarray:
-        raise NotImplementedError
+    @abstractmethod
+    def start(self, rows: Design) -> np.ndarray: ...
 
-    def deviance(self, point: np.ndarray, rows: Rows) -> float:
-        raise NotImplementedError
+    @abstractmethod
+    def deviance(self, point: np.ndarray, rows: Design) -> float: ...
 
-    def information(self, point: np.ndarray, rows: Rows) -> np.ndarray:
-        raise NotImplementedError
-
-    def predict(self, point: np.ndarray, rows: Rows) -> np.ndarray:
-        raise NotImplementedError
-
-    def residuals(self, point: np.ndarray, rows: Rows) -> np.ndarray:
-        """Weighted, with a column for each equation."""
-        return (rows.weight * (rows.y - self.predict(point, rows)))[:, None]
-
-    def scores(self, point: np.ndarray, rows: Rows) -> np.ndarray:
-        return (self.residuals(point, rows)[:, :, None] * rows.X[:, None]).reshape(len(rows), -1)
-
-    def solve(self, rows: Rows, start: np.ndarray | None) -> Solution:
+    def solve(self, rows: Design, start: np.ndarray | None) -> Solution:
         def objective(point: np.ndarray) -> tuple[float, Derivatives]:
             def derivatives() -> tuple[np.ndarray, np.ndarray]:
-                return -(self.residuals(point, rows).T @ rows.X).ravel(), self.information(
-                    point, rows
-                )
+                gradient = -(self.residuals(point, rows).T @ rows.X).ravel()
+                return gradient, self.information(point, rows)
 
             return self.deviance(point, rows) / 2, derivatives
 
@@ -84,14 +81,14 @@ class _Canonical:
         return Solution(found.point, [2 * value for value in found.values], found.converged)
 
 
-class Normal(_Canonical):
-    def predict(self, point: np.ndarray, rows: Rows) -> np.ndarray:
-        return rows.X @ point
+class Normal(Likelihood):
+    def predict(self, point: np.ndarray, X: np.ndarray, offset: np.ndarray | None) -> np.ndarray:
+        return X @ point
 
-    def information(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+    def information(self, point: np.ndarray, rows: Design) -> np.ndarray:
         return _cross_products(rows.X, rows.weight)
 
-    def solve(self, rows: Rows, start: np.ndarray | None) -> Solution:
+    def solve(self, rows: Design, start: np.ndarray | None) -> Solution:
         point = np.zeros(rows.X.shape[1])
         information = self.information(point, rows)
         for _ in range(2):  # the second pass removes the rounding of the first
@@ -99,49 +96,51 @@ class Normal(_Canonical):
         return Solution(point, [float(rows.weight @ (rows.y - rows.X @ point) ** 2)])
 
 
-class Poisson(_Canonical):
-    def start(self, rows: Rows) -> np.ndarray:
+class Poisson(_Iterated):
+    def start(self, rows: Design) -> np.ndarray:
         point = np.zeros(rows.X.shape[1])
-        point[0] = np.log(rows.weight @ rows.y / (rows.weight @ self.predict(point, rows)))
+        point[0] = np.log(
+            rows.weight @ rows.y / (rows.weight @ self.predict(point, rows.X, rows.offset))
+        )
         return point
 
-    def predict(self, point: np.ndarray, rows: Rows) -> np.ndarray:
-        eta = rows.X @ point + (0 if rows.offset is None else rows.offset)
+    def predict(self, point: np.ndarray, X: np.ndarray, offset: np.ndarray | None) -> np.ndarray:
+        eta = X @ point + (0 if offset is None else offset)
         return np.exp(eta.clip(-300, 300))
 
-    def deviance(self, point: np.ndarray, rows: Rows) -> float:
-        mean = self.predict(point, rows)
+    def deviance(self, point: np.ndarray, rows: Design) -> float:
+        mean = self.predict(point, rows.X, rows.offset)
         return float(2 * rows.weight @ (xlogy(rows.y, rows.y / mean) - rows.y + mean))
 
-    def information(self, point: np.ndarray, rows: Rows) -> np.ndarray:
-        return _cross_products(rows.X, rows.weight * self.predict(point, rows))
+    def information(self, point: np.ndarray, rows: Design) -> np.ndarray:
+        return _cross_products(rows.X, rows.weight * self.predict(point, rows.X, rows.offset))
 
 
-class Logit(_Canonical):
+class Logit(_Iterated):
     """Each class against the first, for two classes or more."""
 
-    def start(self, rows: Rows) -> np.ndarray:
+    def start(self, rows: Design) -> np.ndarray:
         sizes = np.bincount(rows.y, rows.weight)
         return np.pad(
             np.log(sizes[1:] / sizes[0])[:, None], ((0, 0), (0, rows.X.shape[1] - 1))
         ).ravel()
 
-    def _logs(self, point: np.ndarray, rows: Rows) -> np.ndarray:
-        eta = point.reshape(-1, rows.X.shape[1]) @ rows.X.T
-        return log_softmax(np.vstack([np.zeros(len(rows)), eta]), axis=0).T
+    def _logs(self, point: np.ndarray, X: np.ndarray) -> np.ndarray:
+        eta = point.reshape(-1, X.shape[1]) @ X.T
+        return log_softmax(np.vstack([np.zeros(len(X)), eta]), axis=0).T
 
-    def predict(self, point: np.ndarray, rows: Rows) -> np.ndarray:
-        return np.exp(self._logs(point, rows))
+    def predict(self, point: np.ndarray, X: np.ndarray, offset: np.ndarray | None) -> np.ndarray:
+        return np.exp(self._logs(point, X))
 
-    def deviance(self, point: np.ndarray, rows: Rows) -> float:
-        return float(-2 * rows.weight @ self._logs(point, rows)[np.arange(len(rows)), rows.y])
+    def deviance(self, point: np.ndarray, rows: Design) -> float:
+        return float(-2 * rows.weight @ self._logs(point, rows.X)[np.arange(len(rows)), rows.y])
 
-    def residuals(self, point: np.ndarray, rows: Rows) -> np.ndarray:
-        shares = self.predict(point, rows)
+    def residuals(self, point: np.ndarray, rows: Design) -> np.ndarray:
+        shares = self.predict(point, rows.X, rows.offset)
         return rows.weight[:, None] * (np.eye(shares.shape[1])[rows.y] - shares)[:, 1:]
 
-    def information(self, point: np.ndarray, rows: Rows) -> np.ndarray:
-        shares, width = self.predict(point, rows)[:, 1:], rows.X.shape[1]
+    def information(self, point: np.ndarray, rows: Design) -> np.ndarray:
+        shares, width = self.predict(point, rows.X, rows.offset)[:, 1:], rows.X.shape[1]
         information = np.zeros((len(point), len(point)))
         if shares.shape[1] > 1:
             information -= _cross_products(
@@ -153,27 +152,27 @@ class Logit(_Canonical):
         return information
 
 
-class Cumulative:
+class Cumulative(Likelihood):
     """Proportional odds, whose constants are its cuts."""
 
     def __init__(self) -> None:
         self.model = ProportionalOdds()
 
-    def solve(self, rows: Rows, start: np.ndarray | None) -> Solution:
+    def solve(self, rows: Design, start: np.ndarray | None) -> Solution:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             self.model.fit(rows.X[:, 1:], rows.y, rows.weight)
         point = np.r_[self.model.cuts_, self.model.coef_]
-        chances = self.predict(point, rows)[np.arange(len(rows)), rows.y]
+        chances = self.predict(point, rows.X, rows.offset)[np.arange(len(rows)), rows.y]
         deviance = -2 * rows.weight @ np.log(np.maximum(chances, np.finfo(float).tiny))
         return Solution(point, [float(deviance)], self.model.converged_)
 
-    def predict(self, point: np.ndarray, rows: Rows) -> np.ndarray:
-        return self.model.predict_proba(rows.X[:, 1:])
+    def predict(self, point: np.ndarray, X: np.ndarray, offset: np.ndarray | None) -> np.ndarray:
+        return self.model.predict_proba(X[:, 1:])
 
-    def information(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+    def information(self, point: np.ndarray, rows: Design) -> np.ndarray:
         information, _ = self.model.information(rows.X[:, 1:], rows.y, rows.weight)
         return np.roll(information, len(self.model.cuts_), axis=(0, 1))
 
-    def scores(self, point: np.ndarray, rows: Rows) -> np.ndarray:
+    def scores(self, point: np.ndarray, rows: Design) -> np.ndarray:
         _, scores = self.model.information(rows.X[:, 1:], rows.y, rows.weight)
         return np.roll(scores, len(self.model.cuts_), axis=1)

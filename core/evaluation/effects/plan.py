@@ -32,6 +32,10 @@ class Plan:
     imputations: int  # 0 for complete cases
     sampled: bool
 
+    @property
+    def terms(self) -> list[str]:
+        return [term for block in self.blocks for term in block.terms]
+
 
 def check_effects(split: Split) -> None:
     """Refuse a column that the plain model cannot take, before any time is spent."""
@@ -85,9 +89,9 @@ def boolean_words(split: Split, name: str) -> dict[float, str]:
     """How the user's table spells the 0 and the 1 of a boolean feature."""
     raw, values = split.dataset.raw, split.train.X[name].to_numpy()
     words = {0.0: "0", 1.0: "1"}
-    for value in words if name in raw and split.train.ids is not None else ():
+    for value in words if name in raw else ():
         if (is_value := values == value).any():
-            cell = raw[name].iloc[split.train.ids[is_value.argmax()]]
+            cell = raw[name].iloc[split.train_frame.index[is_value.argmax()]]
             words[value] = str(cell).strip().removesuffix(".0")
     return words
 

@@ -11,7 +11,10 @@ SEPARATION = Notice(
     "separation: no finite estimate exists", "separación: no existe una estimación finita"
 )
 NOT_CONVERGED = Notice("the fit did not converge", "el ajuste no convergió")
-NO_ERROR = Notice("one group gives no standard error", "un solo grupo no da un error estándar")
+NO_ERROR = Notice(
+    "no robust error: it rests on one row or group",
+    "sin error robusto: depende de una fila o un grupo",
+)
 MANY_LEVELS = Notice(
     "left out for its many levels; name it in effects.features to include it",
     "omitida por sus muchos niveles; nómbrela en effects.features para incluirla",
@@ -92,6 +95,13 @@ def on_errors(errors: str, group: str | None, dispersion: float) -> Notice:
         ),
     }[errors]
     return Notice(f"Standard errors are {en}.", f"Los errores estándar son {es}.")
+
+
+def on_few_groups(groups: int) -> Notice:
+    return Notice(
+        f"With only {groups} groups, clustered standard errors tend to be too small.",
+        f"Con solo {groups} grupos, los errores por conglomerados tienden a quedarse cortos.",
+    )
 
 
 def on_separation(terms: list[str]) -> Notice:

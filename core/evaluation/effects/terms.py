@@ -10,6 +10,19 @@ _YEAR = pd.Timedelta(days=365.25)
 
 
 @dataclass(frozen=True)
+class Design:
+    """What the plain model is fitted to. The weights have a mean of 1."""
+
+    X: np.ndarray
+    y: np.ndarray
+    weight: np.ndarray
+    offset: np.ndarray | None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+
+@dataclass(frozen=True)
 class Block:
     """One column's terms: a number, a date, or a dummy for each level but the first."""
 
