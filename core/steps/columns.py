@@ -1,5 +1,6 @@
 """What the steps hand to each other: arrays that share memory with the typed frame."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -59,6 +60,8 @@ class Block:
     names: list[str]
     values: Any  # a 2-D array, a sparse matrix, or a Categorical for LightGBM to split natively
     scaled: bool
+    # Training rows as new rows would be coded, where cross-fitting makes `values` differ.
+    as_new: Callable[[], np.ndarray] | None = None
 
 
 @dataclass(frozen=True)

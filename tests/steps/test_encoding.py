@@ -5,6 +5,7 @@ from scipy import sparse
 from sklearn.feature_extraction import FeatureHasher
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import OneHotEncoder, TargetEncoder
+from statsmodels.regression.mixed_linear_model import MixedLM
 from support.preparation import STYLES, Prepared, apply, dense, plan, typed
 
 from foldwise.schemas.errors import FoldwiseError
@@ -102,7 +103,7 @@ def test_leave_one_out_for_a_linear_model():
     assert prepared(column("a")).iloc[0, 0] == pytest.approx(5)
 
 
-@pytest.mark.parametrize("smoothing", ["auto", 0.0, 7.0])
+@pytest.mark.parametrize("smoothing", [0.0, 7.0])
 @pytest.mark.parametrize(
     ("kind", "n_classes"), [("regression", 0), ("binary", 2), ("multiclass", 4)]
 )
@@ -117,6 +118,21 @@ def test_target_codes_equal_scikit_learns(kind, n_classes, smoothing):
     part = inner_folds(400) == 3
     others = TargetEncoder(smooth=smoothing).fit(X[~part], y[~part])
     np.testing.assert_allclose(prepared.train[part], others.transform(X[part]), atol=1e-12)
+
+
+def test_estimated_smoothing_gives_the_mixed_models_level_means():
+    rng = np.random.default_rng(0)
+    level = np.repeat(np.arange(30), 4)
+    y = 10 + rng.normal(size=30)[level] + rng.normal(size=120)
+    mixed = MixedLM(y, np.ones(120), level).fit()
+    X = column(*map(str, level))
+    np.testing.assert_allclose(encoded(X, "target", y)(X).iloc[:, 0], mixed.fittedvalues, atol=1e-3)
+
+
+def test_a_level_seen_once_is_not_trusted_in_full():
+    y = np.append(np.random.default_rng(0).normal(size=100), 3.0)
+    prepared = encoded(column(*"abcde" * 20, "once"), "target", y)
+    assert prepared(column("once")).iloc[0, 0] < 1
 
 
 def test_target_codes_honour_weights_and_exposure():

@@ -68,8 +68,7 @@ def test_shared_checks(prepare, style):
 def test_the_order_of_training_rows_does_not_matter(prepare, style):
     X, y = mixed_table(120)
     X = X.drop(columns="empty")
-    # Cross-fitting deals rows into parts by position, which moves the spread of their codes.
-    pipeline = unfitted({"scale": "none"} | prepare, style, X, y)
+    pipeline = unfitted(prepare, style, X, y)
     order = np.random.default_rng(0).permutation(len(X))
     first, second = fit(pipeline, X, y)[0], fit(pipeline, X.iloc[order], y[order])[0]
     np.testing.assert_allclose(dense(apply(second, X)), dense(apply(first, X)), atol=1e-6)

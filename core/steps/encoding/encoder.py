@@ -13,6 +13,7 @@ class Encoder(BaseEstimator):
     """Turns one column into a 2-D array or a sparse matrix."""
 
     scaled = True  # whether the scaling step applies to its features
+    cross_fitted = False  # whether training rows get other codes than new rows
     keeps_span = False
 
     def parts(self, column: Any) -> "list[Encoder]":

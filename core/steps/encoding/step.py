@@ -14,6 +14,7 @@ from foldwise.steps.levels import Levels, count_levels
 from foldwise.steps.step import Rank, Transformer
 
 _MOST_LEVELS_SHOWN = 50
+_MOST_COLUMNS_SHOWN = 200
 
 
 class Encode(Transformer):
@@ -80,7 +81,7 @@ class Encode(Transformer):
 
     def _blocks(self, encoded: list[Any], columns: Columns) -> Blocks:
         blocks = [
-            Block(name, names, values, part is None or part.scaled)
+            Block(name, names, values, part is None or part.scaled, _as_new(part, columns, name))
             for (name, part, names), values in zip(self.parts_, encoded, strict=True)
             if names
         ]
@@ -108,7 +109,7 @@ class Encode(Transformer):
         summary = [(name, _method_name(part), len(names)) for name, part, names in parts]
         details = [
             _largest(table).assign(column=name, method=_method_name(part))
-            for name, part, _ in parts
+            for name, part, _ in parts[:_MOST_COLUMNS_SHOWN]
             if (table := part.learned()) is not None
         ]
         tables = {"encoding": pd.DataFrame(summary, columns=["column", "method", "features"])}
@@ -123,6 +124,12 @@ def _readable(values: Any, encoder: Encoder) -> Any:
     if is_category(values) or isinstance(encoder, Calendar | Foreign):
         return values
     return pd.Categorical(values)
+
+
+def _as_new(part: Encoder | None, columns: Columns, name: str) -> Any:
+    if part is None or not part.cross_fitted:
+        return None
+    return lambda: part.transform(_readable(columns.data[name], part))
 
 
 def _method_name(encoder: Encoder) -> str:

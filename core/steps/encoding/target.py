@@ -10,6 +10,7 @@ from foldwise.steps.encoding.encoder import LevelEncoder
 
 _FOLDS = 5
 _MOST_CLASSES = 32
+_MOST_SMOOTHING = 30.0
 
 
 @lru_cache(maxsize=2)
@@ -19,11 +20,13 @@ def inner_folds(n_rows: int) -> np.ndarray:
 
 
 class TargetMean(LevelEncoder):
-    """Means shrunk towards the overall one, as in scikit-learn's TargetEncoder.
+    """Means shrunk towards the overall one, which counts for `smoothing` rows.
 
     Training rows are cross-fitted: each fifth is coded from the other four. A multiclass
     target gives a feature for each of its most frequent classes.
     """
+
+    cross_fitted = True
 
     def __init__(
         self,
@@ -75,15 +78,13 @@ class TargetMean(LevelEncoder):
     def _means(self, *by_fold: np.ndarray) -> np.ndarray:
         """A row without each inner fold, then one of all rows; the last column is the overall."""
         rows, sums, squares = (np.vstack([t.sum(0) - t, t.sum(0)]) for t in by_fold)
-        all_rows = rows.sum(1, keepdims=True)
-        overall = _ratio(sums.sum(1, keepdims=True), all_rows)
+        overall = _ratio(_total(sums), _total(rows))
         means = _ratio(sums, rows)
         if self.smoothing == "auto":
-            spread = np.maximum(_ratio(squares.sum(1, keepdims=True), all_rows) - overall**2, 0)
-            within = np.maximum(_ratio(squares, rows) - means**2, 0)
-            trust = _ratio(spread * rows, spread * rows + within)
+            prior = _estimated_smoothing(rows, means - overall, _total(squares - sums * means))
         else:
-            trust = _ratio(rows, rows + float(self.smoothing))
+            prior = np.array(float(self.smoothing))
+        trust = _ratio(rows, rows + prior)
         return np.hstack([overall + trust * (means - overall), overall])
 
     def _training_codes(
@@ -131,6 +132,23 @@ class LeaveOneOut(TargetMean):
         sums = np.bincount(positions, own).take(positions) - own
         # A row alone in its level gets the overall mean, as a new level does.
         return np.divide(sums, rows, out=np.full(len(y), means[-1, -1]), where=rows > 0)
+
+
+def _estimated_smoothing(rows: np.ndarray, effects: np.ndarray, residual: np.ndarray) -> np.ndarray:
+    """Variance within levels over variance between them, by the one-way analysis of variance.
+
+    scikit-learn takes each level's own variance, and so trusts a level seen once in full.
+    """
+    n, levels = _total(rows), _total(rows > 0)
+    within = _ratio(np.maximum(residual, 0), n - levels)
+    excess = _total(rows * effects**2) - (levels - 1) * within
+    between = _ratio(excess, n - _ratio(_total(rows**2), n))
+    known = (n - levels >= 1) & (between * _MOST_SMOOTHING > within)
+    return np.where(known, _ratio(within, between), _MOST_SMOOTHING)
+
+
+def _total(by_level: np.ndarray) -> np.ndarray:
+    return by_level.sum(1, keepdims=True)
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:

@@ -50,9 +50,11 @@ class Scale(Transformer):
         method = own.get(block.column, self.method)
         if method is None or not block.scaled or not _is_dense_numbers(block):
             return {}
+        # Scaled by the noise of cross-fitting, a rare level's code would be far out of range.
+        matrix = block.as_new() if block.as_new else block.values
         scalers = {}
         for place in range(len(block.names)):
-            values = block.values[:, place]
+            values = matrix[:, place]
             values = observed(values) if self.gaps else values
             if len(values) and (block.column in own or not is_indicator(values)):
                 scalers[place] = copy(method).fit(values)
