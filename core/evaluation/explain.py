@@ -13,7 +13,7 @@ from foldwise.evaluation.effects.inference import PlainModel, plain_model
 from foldwise.evaluation.importance import leading_columns, permutation_importance
 from foldwise.evaluation.learning import Learning, learn
 from foldwise.evaluation.metrics import metric_named
-from foldwise.evaluation.probes import some_rows
+from foldwise.evaluation.probes import MOST_CELLS_A_CALL, some_rows
 from foldwise.evaluation.study import Study
 from foldwise.features import telling_words
 from foldwise.rows import Rows
@@ -80,6 +80,7 @@ def _budget(study: Study) -> int:
     budget = int(np.clip(50 * np.sqrt(len(split.train)), *_BUDGET))
     if len(study.model.chains) == 1:
         budget *= _SINGLE_MODEL_FACTOR
+    budget = min(budget, max(MOST_CELLS_A_CALL // split.train.X.shape[1], _BUDGET[0] // 2))
     if any(split.dataset.types[name] not in _PLOTTED_TYPES for name in split.train.X):
         budget //= _MEDIA_DIVISOR
     return budget * (_FULL_FACTOR if split.recipe.explain == "full" else 1)

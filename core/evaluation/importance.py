@@ -26,7 +26,10 @@ def leading_columns(predict: Predict, table: Rows, budget: int, seed: int) -> li
         probes = [_shuffled(table, size, block, rng) for block in [[], *blocks]]
         intact, *shuffled = run_probes(predict, table, probes)
         moved = np.array([np.abs(each - intact).mean() for each in shuffled])
-        columns = [name for i in np.argsort(-moved)[:_MOST_COLUMNS] for name in blocks[i]]
+        kept = np.argsort(-moved, kind="stable")[
+            : np.clip(np.count_nonzero(moved), 1, _MOST_COLUMNS)
+        ]
+        columns = [name for i in kept for name in blocks[i]]
     return columns
 
 

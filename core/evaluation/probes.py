@@ -11,7 +11,7 @@ from foldwise.rows import Rows
 
 Predict = Callable[[pd.DataFrame, np.ndarray | None], np.ndarray]
 
-_MOST_CELLS_A_CALL = 10_000_000
+MOST_CELLS_A_CALL = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,17 @@ class Probe:
 def run_probes(predict: Predict, table: Rows, probes: Sequence[Probe]) -> list[np.ndarray]:
     """The predictions for each probe. A call has a fixed cost, so probes share calls."""
     answers = []
-    for batch in _batches(probes, _MOST_CELLS_A_CALL // table.X.shape[1]):
+    for batch in _batches(probes, MOST_CELLS_A_CALL // table.X.shape[1]):
         ends = np.cumsum([len(probe.rows) for probe in batch])
         stacked = table.take(np.concatenate([probe.rows for probe in batch]))
-        columns = {name: column.array for name, column in stacked.X.items()}
-        altered = {name: columns[name].copy() for probe in batch for name in probe.values}
+        names = dict.fromkeys(name for probe in batch for name in probe.values)
+        altered = {name: stacked.X[name].array.copy() for name in names}
         for probe, end in zip(batch, ends, strict=True):
             for name, values in probe.values.items():
                 altered[name][end - len(probe.rows) : end] = values
-        answers += np.split(predict(pd.DataFrame(columns | altered), stacked.offset), ends[:-1])
+        parts = [stacked.X.drop(columns=list(names)), pd.DataFrame(altered, stacked.X.index)]
+        X = pd.concat(parts, axis=1)[table.X.columns].reset_index(drop=True)
+        answers += np.split(predict(X, stacked.offset), ends[:-1])
     return answers
 
 

@@ -135,7 +135,7 @@ def _mark(axis: Axis, value: float, low: float, high: float) -> str:
 
 
 def _ratio(ratio: float) -> str:
-    return number(ratio, 4 if abs(ratio - 1) < 0.05 else 3)
+    return number(ratio, 4 if 1 <= ratio < 10 else 3)
 
 
 def _footnote(run: Run, fit: Fit) -> str:

@@ -18,7 +18,7 @@ METRICS = {
     "precision": ("Precision", "Precisión"),
     "f1": ("F1", "F1"),
     "mcc": ("Matthews correlation", "Correlación de Matthews"),
-    "rps": ("Ranked probability score", "Puntuación RPS"),
+    "rps": ("Ranked probability score", "RPS"),
     "rank_error": ("Mean rank error", "Error medio de rango"),
     "kappa": ("Weighted kappa", "Kappa ponderado"),
     "cost": ("Mean cost", "Coste medio"),

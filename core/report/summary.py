@@ -86,7 +86,7 @@ def _rows(run: Run) -> str:
     plural = "" if columns == 1 else "s"
     learned = say(
         f"Learned from {train} rows and {columns} column{plural}",
-        f"Aprendido de {train} filas y {columns} columna{plural}",
+        f"Entrenado con {train} filas y {columns} columna{plural}",
     )
     if weight := split.recipe.weight:
         learned += say(f", weighted by {weight}", f", con pesos {weight}")
@@ -159,7 +159,8 @@ def _drivers(run: Run) -> Chart:
     if run.explanation.importance.empty:
         why = run.say("Not measured under explain: none.", "No se mide con explain: none.")
         return Chart("", title, Markup(), why)
-    chart = importance_chart(run, _DRIVERS, whiskers=False)
+    helpful = int((run.explanation.importance["importance"] > 0).sum())
+    chart = importance_chart(run, min(helpful or 1, _DRIVERS), whiskers=False)
     return Chart("", title, chart.svg, chart.caption)
 
 

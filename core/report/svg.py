@@ -9,7 +9,7 @@ from markupsafe import Markup
 from numpy.typing import ArrayLike
 
 from foldwise.report.axis import Axis, linear_axis
-from foldwise.report.wording import number, shortened
+from foldwise.report.wording import alike, shortened
 
 # Told apart with the common kinds of colour blindness too.
 COLOURS = ("#1f6f8b", "#d9822b", "#7a5fa8", "#4a9b6e", "#c2526b", "#8a7a3d", "#5aa9d6", "#55606b")
@@ -144,13 +144,13 @@ def bars(
         left + axis.share(part) * (width - left - 58) for part in (0, values, low, high)
     )
     parts = []
-    for i, (label, value, end) in enumerate(zip(labels, np.asarray(values), ends, strict=True)):
+    for i, (label, text, end) in enumerate(zip(labels, alike(values), ends, strict=True)):
         y = 25 * i + 13
         parts.append(_text(label, left - 8, y + 4, "end", letters))
         parts.append(_tag("path", d=f"M{zero:.1f},{y}H{end:.1f}", stroke=ACCENT, stroke_width=13))
         if len(lows) and np.isfinite(lows[i]):
             parts.append(_tag("path", d=f"M{lows[i]:.1f},{y}H{highs[i]:.1f}", stroke="#9cc3d1"))
-        parts.append(_text(number(value), width, y + 4, "end"))
+        parts.append(_text(text, width, y + 4, "end"))
     return _document(parts, width, 25 * len(labels) + 2)
 
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from foldwise.report.glossary import METRICS, SPANISH, TITLES
 from foldwise.schemas.notice import Notice
@@ -78,6 +80,16 @@ def number(value: float, digits: int = 3) -> str:
     if decimals > 7 or abs(value) >= 1e10:
         return f"{value:.{digits - 1}e}".replace("-", "−")
     return whole(value) if decimals <= 0 else f"{value:.{decimals}f}".replace("-", "−")
+
+
+def alike(values: ArrayLike) -> list[str]:
+    """Rounded to the place of the largest one's third digit, so that a column of them aligns."""
+    values = np.asarray(values, float)
+    largest = np.abs(values).max()
+    if not 1e-4 <= largest < 100:
+        return [number(value) for value in values]
+    decimals = 2 - math.floor(math.log10(largest))
+    return [f"{value:z.{decimals}f}".replace("-", "−") for value in values]
 
 
 def percent(share: float) -> str:

@@ -16,9 +16,9 @@ _TYPES = ("number", "boolean", "category", "date")
 _MOST_LEVELS = 60
 _MOST_BLANK = 0.5
 _MOST_ROWS_LOST = 0.1
-_MOST_CELLS = 20_000_000
-# (parameters, rows × parameters²): by default, and for the columns that a user names.
-_DEFAULT_LIMITS, _NAMED_LIMITS = (500, 4e9), (3000, 2e11)
+# (parameters, rows × parameters, rows × parameters²): by default, and for named columns.
+_DEFAULT_LIMITS, _NAMED_LIMITS = (500, 2e7, 4e9), (3000, 1e8, 2e11)
+_COPIES_WHEN_IMPUTING = 3
 _IMPUTATION_WORK = 2e9
 _IMPUTATIONS = (5, 20)
 
@@ -51,7 +51,7 @@ def check_effects(split: Split) -> None:
 def plan_effects(split: Split) -> Plan:
     check_effects(split)
     spec, X = split.recipe.effects, split.train.X
-    most_parameters, most_work = _NAMED_LIMITS if spec.features else _DEFAULT_LIMITS
+    most_parameters, most_cells, most_work = _NAMED_LIMITS if spec.features else _DEFAULT_LIMITS
     # A multiclass model repeats every term for each class but one.
     equations = split.target.n_classes - 1 if split.target.kind == "multiclass" else 1
     blocks, left_out = _columns(split, most_parameters // equations)
@@ -62,7 +62,8 @@ def plan_effects(split: Split) -> Plan:
     row_work = (n_terms * equations) ** 2
     imputations = _imputations(split, blanks, complete[counted].mean(), n_terms, row_work)
     positions = np.flatnonzero(counted if imputations else complete)
-    most_rows = int(min(_MOST_CELLS / (n_terms * equations), most_work / row_work))
+    row_cells = n_terms * equations * (_COPIES_WHEN_IMPUTING if imputations else 1)
+    most_rows = int(min(most_cells / row_cells, most_work / row_work))
     if sampled := len(positions) > most_rows:
         rng = np.random.default_rng(split.recipe.split.seed)
         positions = np.sort(rng.choice(positions, most_rows, replace=False))
