@@ -17,7 +17,7 @@ from prefect.states import Cancelled, Pending, State
 from foldwise.flows.recovery import close_dead_runs
 from foldwise.flows.scheduling import absorb_late_runs
 from foldwise.schemas.errors import FoldwiseError
-from foldwise.tasks.stage import RunCancelled, stages
+from foldwise.tasks.progress import RunCancelled, showing_progress
 from foldwise.tracking.liveness import alive, new_run_name
 
 R = TypeVar("R")
@@ -36,7 +36,7 @@ def run_directly(flow_name: str, subject: str, shown: dict[str, Any], work: Call
     @flow(name=flow_name, validate_parameters=False, persist_result=False)
     def direct(work: Callable[[], R]) -> State | None:
         try:
-            with stages():
+            with showing_progress():
                 results.append(work())
         except RunCancelled:
             return Cancelled()
@@ -50,8 +50,8 @@ def run_directly(flow_name: str, subject: str, shown: dict[str, Any], work: Call
         state: Any = run_flow(direct, created, {"work": work}, return_type="state")
         if state.is_cancelled():
             raise FoldwiseError("The run was cancelled in Prefect.")
-        state.result()
-    return results[0]
+        state.result(_sync=True)
+    return results.pop()
 
 
 def name_deployed_run() -> str:
@@ -68,7 +68,7 @@ def deployed_run() -> Iterator[None]:
     if runner := os.environ.get(RUNNER_PID):
         threading.Thread(target=_die_with, args=[int(runner)], daemon=True).start()
     close_dead_runs()
-    with alive(flow_run.name), stages():
+    with alive(flow_run.name), showing_progress():
         absorb_late_runs()
         try:
             yield

@@ -12,7 +12,7 @@ from foldwise.monitoring.watch import Findings
 from foldwise.schemas.recipe import Recipe
 from foldwise.sources import redact
 from foldwise.tasks import scoring
-from foldwise.tasks.stage import log
+from foldwise.tasks.progress import log
 from foldwise.tracking.runs import TrackedRun
 from foldwise.tracking.store import open_store
 

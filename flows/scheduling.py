@@ -9,7 +9,7 @@ from prefect.context import FlowRunContext
 from prefect.runtime import deployment
 from prefect.states import Cancelled
 
-from foldwise.tasks.stage import log
+from foldwise.tasks.progress import log
 
 
 def is_scheduled() -> bool:

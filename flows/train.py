@@ -15,7 +15,7 @@ from foldwise.schemas.loading import load_recipe
 from foldwise.schemas.recipe import Recipe
 from foldwise.sources import Table, redact
 from foldwise.tasks import artifacts, data, modelling, preparation, recording
-from foldwise.tasks.stage import log, progress
+from foldwise.tasks.progress import log, progress
 from foldwise.tracking.checkpoints import checkpoint
 from foldwise.tracking.result import TrainResult
 from foldwise.tracking.runs import TrackedRun, last_training
@@ -86,8 +86,8 @@ def _fingerprint(recipe: Recipe, *tables: Table | None) -> str:
 
 
 def _same_as_last(run: TrackedRun, recipe: Recipe, *tables: Table | None) -> str | None:
-    last = last_training(run.client, recipe.name)
-    if last is None or last.data.tags["foldwise.fingerprint"] != _fingerprint(recipe, *tables):
+    last = last_training(run.client, recipe.name, _fingerprint(recipe, *tables))
+    if last is None:
         return None
     return f"The data and the recipe are unchanged since {last.info.run_name}; nothing was trained."
 

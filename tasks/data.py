@@ -7,10 +7,11 @@ from foldwise.schemas.recipe import Recipe
 from foldwise.schemas.sources import SourceSpec
 from foldwise.tasks import artifacts
 from foldwise.tasks.secrets import read_secret
-from foldwise.tasks.stage import log, stage
+from foldwise.tasks.progress import log
+from foldwise.tasks.stage import stage
 
 
-@stage(done=5, task_run_name="ingest {name}")
+@stage(done=5)
 def ingest(
     name: str, spec: SourceSpec, recipe: Recipe, frame: pd.DataFrame | None = None
 ) -> sources.Source:

@@ -9,7 +9,8 @@ from foldwise.evaluation.explain import Explanation
 from foldwise.evaluation.study import Split, Study
 from foldwise.steps import Preparation, StagePlan
 from foldwise.tasks.artifacts import publish
-from foldwise.tasks.stage import progress, stage
+from foldwise.tasks.progress import progress
+from foldwise.tasks.stage import stage
 from foldwise.tracking.result import leaderboard
 from foldwise.training import stages
 

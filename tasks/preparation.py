@@ -6,7 +6,8 @@ from foldwise.scoring.contest import check_thresholds
 from foldwise.sources import Dataset, Table
 from foldwise.steps import StagePlan
 from foldwise.tasks.artifacts import publish_diagnosis
-from foldwise.tasks.stage import log, stage
+from foldwise.tasks.progress import log
+from foldwise.tasks.stage import stage
 from foldwise.training import stages
 
 

@@ -71,10 +71,10 @@ def print_result(result: "TrainResult") -> None:
     print_table(["model", result.metric, "se", "settings"], shown.to_numpy())
     if result.test:
         print(f"\nTest rows, {result.best['model']}:")
-        scores = [
-            (name, score, result.baseline.get(name, "")) for name, score in result.test.items()
-        ]
-        print_table(["metric", "model", "baseline"], scores)
+        columns = {"model": result.test, "baseline": result.baseline}
+        columns |= {"last value": result.last_value} if result.last_value else {}
+        scores = [[name, *(c.get(name, "") for c in columns.values())] for name in result.test]
+        print_table(["metric", *columns], scores)
     for notice in result.notices:
         print(f"\nWarning: {notice}")
     model = result.name if result.promotion.champion else result.run_id

@@ -10,6 +10,7 @@ from foldwise.monitoring.reference import Reference
 from foldwise.monitoring.watch import FALSE_ALARM_RATE, Findings, Watch
 from foldwise.predictor import Predictor
 from foldwise.scoring.batches import Batch
+from foldwise.scoring.predictions import prediction_in
 
 _STANDARD_ERRORS = 4
 _FEWEST_LABELS = 30
@@ -49,11 +50,17 @@ def check(batch: Batch, reference: Reference) -> Findings:
 def _look(
     predictor: Predictor, raw: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame, Labelled | None]:
-    labels = None
-    if predictor.target.column in raw:
-        usable, y, prediction, weight = predictor.labelled(raw)
-        labels = Labelled(y, prediction, weight, predictor.trained_on(raw)[usable])
-    return predictor.typed(raw), predictor.predict(raw), labels
+    intake, target = predictor.intake, predictor.target
+    frame, problem, broken = intake.read(raw, [target.column, *filter(None, [intake.weight])])
+    answers = predictor.answers(frame, problem)
+    if target.column not in frame or not (usable := intake.is_labelled(frame) & ~broken).any():
+        return frame, answers, None
+    # Each chunk's weights stay in the user's unit, so that chunks add up.
+    weight = frame[intake.weight].to_numpy(float)[usable] if intake.weight in frame else None
+    identified = set(intake.identity) <= set(raw)
+    trained_on = predictor.trained_on(raw) if identified else np.zeros(len(raw), bool)
+    y, prediction = intake.rows(frame[usable]).y, prediction_in(answers, target)[usable]
+    return frame, answers, Labelled(y, prediction, weight, trained_on[usable])
 
 
 def _fresh(parts: list[Labelled], reference: Reference) -> Labelled | None:

@@ -10,6 +10,7 @@ from foldwise.evaluation.metrics import Metric, metric_named
 from foldwise.evaluation.study import Split, Study
 from foldwise.predictor import Predictor
 from foldwise.schemas.errors import FoldwiseError
+from foldwise.scoring.predictions import prediction_in
 
 _ROUNDING = 1e-9
 
@@ -35,11 +36,13 @@ def qualification(study: Study, evaluation: Evaluation) -> Verdict:
     split, metric = study.split, study.split.metric
     if not split.recipe.promotion.automatic:
         return Verdict(False, "The recipe leaves promotion to `foldwise promote`.")
+    # A forecast has to beat the last known value, which is the harder baseline.
     if evaluation.test:
-        own, baseline = evaluation.test[metric.name], evaluation.baseline[metric.name]
+        scores = evaluation.last_value or evaluation.baseline
+        own, baseline = evaluation.test[metric.name], scores[metric.name]
     else:
-        baselines = (e.mean for e in study.selection.leaders if e.model == "baseline")
-        own, baseline = study.selection.best.mean, next(baselines)
+        means = {entry.model: entry.mean for entry in study.selection.leaders}
+        own, baseline = study.selection.best.mean, means.get("last_value", means["baseline"])
     versus = f"{metric.name} {own:.4g} against {baseline:.4g}"
     if not _gain(metric, own, baseline) > 0:
         return Verdict(False, f"It does not beat the baseline: {versus}.")
@@ -85,18 +88,12 @@ def _shared_rows(
 ) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray | None], np.ndarray]:
     """The challenger's y, prediction and weight, and the champion's prediction, row for row."""
     # Lagged columns are built from the rows before, so a series is scored whole.
-    if challenger.history is None and champion.history is None:
+    if challenger.history is None and champion.history is None and fresh.any():
         raw, fresh = raw[fresh], fresh[fresh]
-    own_rows, y, prediction, weight = challenger.labelled(raw)
-    rival_rows, _, rival, _ = champion.labelled(raw)
-    shared = fresh & own_rows & rival_rows
-    kept = shared[own_rows]
-    rival = rival[shared[rival_rows]]
-    if challenger.target.n_classes:
-        named = pd.DataFrame(rival, columns=[str(c) for c in champion.target.classes])
-        classes = [str(c) for c in challenger.target.classes]
-        rival = named.reindex(columns=classes, fill_value=0.0).to_numpy()
-    return (y[kept], prediction[kept], None if weight is None else weight[kept]), rival
+    labelled, y, prediction, weight = challenger.labelled(raw)
+    rival = prediction_in(champion.predict(raw), challenger.target)[labelled]
+    kept = fresh[labelled] & ~pd.DataFrame(rival).isna().any(axis=1).to_numpy()
+    return (y[kept], prediction[kept], None if weight is None else weight[kept]), rival[kept]
 
 
 def _task(predictor: Predictor) -> tuple[str, bool]:

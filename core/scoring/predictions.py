@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from foldwise.predictor import Predictor
 from foldwise.scoring.batches import Batch
+from foldwise.steps import unseen_levels
+from foldwise.target import Target
 
 
 class Predictions:
@@ -28,7 +31,17 @@ class Predictions:
 
 
 def _answer(predictor: Predictor, raw: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
-    return predictor.predict(raw), predictor.unseen_levels(raw)
+    frame, problem, _ = predictor.intake.read(raw, [])
+    unseen = unseen_levels(predictor.model.chains[0].steps, frame[predictor.intake.features])
+    return predictor.answers(frame, problem), unseen
+
+
+def prediction_in(answers: pd.DataFrame, target: Target) -> np.ndarray:
+    """Means, or the probabilities of the target's classes: zero for one that the model lacks."""
+    if not target.n_classes:
+        return answers["prediction"].to_numpy(float)
+    names = [f"probability_{name}" for name in target.classes]
+    return answers.reindex(columns=names, fill_value=0.0).to_numpy(float)
 
 
 def _without_clashes(given: pd.DataFrame, taken: pd.Index) -> pd.DataFrame:

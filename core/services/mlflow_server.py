@@ -16,6 +16,7 @@ def create_app() -> ASGIApp:
     os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = tracking_uri()
     os.environ[constants.ARTIFACT_ROOT_ENV_VAR] = store_folder().as_uri()
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    os.environ["MLFLOW_ENABLE_AI_GATEWAY"] = "false"
     # The guard around this app is stricter: it also refuses pages on other local ports.
     os.environ["MLFLOW_SERVER_DISABLE_SECURITY_MIDDLEWARE"] = "true"
     from mlflow.server.fastapi_app import create_fastapi_app

@@ -3,6 +3,7 @@
 import gc
 import json
 import sys
+from typing import Any
 
 import mlflow.pyfunc
 import uvicorn
@@ -26,9 +27,14 @@ def serve_model(model: str, host: str, port: int) -> None:
     close_dead_runs_if_any()
     stored = load_model(model)
     app = guarded(create_app(stored), host)
-    gc.freeze()
-    print(f"Serving {stored.uri} at {url_of(host, port)}/invocations", file=sys.stderr)
-    uvicorn.run(app, host=host, port=port, log_level="warning")
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: Any = None) -> None:
+            await super().startup(sockets)
+            gc.freeze()
+            print(f"Serving {stored.uri} at {url_of(host, port)}/invocations", file=sys.stderr)
+
+    Server(uvicorn.Config(app, host, port, log_level="warning")).run()
 
 
 def create_app(stored: StoredModel) -> FastAPI:

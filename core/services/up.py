@@ -22,21 +22,14 @@ def run(files: Sequence[Path], host: str, prefect_port: int, mlflow_port: int) -
         own_mlflow = not os.environ.get("MLFLOW_TRACKING_URI", "").startswith("http")
         if own_prefect and own_mlflow and prefect_port == mlflow_port:
             raise FoldwiseError("The two servers need different ports.")
-        servers = []
         if own_prefect:
             check_address(host, prefect_port, "--prefect-port")
-            settings = _prefect_settings()
-            servers.append(
-                stack.enter_context(ChildServer("prefect", settings, host, prefect_port))
-            )
-            # The runs that the runner starts inherit these.
-            os.environ["PREFECT_API_URL"] = f"{url_of(host, prefect_port)}/api"
-            os.environ["PREFECT_HOME"] = settings["PREFECT_HOME"]
-            if auth := credentials():
-                os.environ["PREFECT_API_AUTH_STRING"] = auth
         if own_mlflow:
             check_address(host, mlflow_port, "--mlflow-port")
-            servers.append(stack.enter_context(ChildServer("mlflow", {}, host, mlflow_port)))
+        servers = [ChildServer("mlflow", {}, host, mlflow_port)] if own_mlflow else []
+        servers += [_start_prefect(host, prefect_port)] if own_prefect else []
+        for server in servers:
+            stack.enter_context(server)
         from foldwise.services.runner import serve_recipes
 
         Addresses(url_of(host, prefect_port), url_of(host, mlflow_port)).remember()
@@ -75,6 +68,16 @@ def _only_one() -> Iterator[None]:
                 "Stop it with Ctrl-C first."
             )
         yield
+
+
+def _start_prefect(host: str, port: int) -> ChildServer:
+    settings = _prefect_settings()
+    # The runs that the runner starts inherit these.
+    os.environ["PREFECT_API_URL"] = f"{url_of(host, port)}/api"
+    os.environ["PREFECT_HOME"] = settings["PREFECT_HOME"]
+    if auth := credentials():
+        os.environ["PREFECT_API_AUTH_STRING"] = auth
+    return ChildServer("prefect", settings, host, port)
 
 
 def _prefect_settings() -> dict[str, str]:

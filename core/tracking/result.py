@@ -37,6 +37,7 @@ class TrainResult:
     best: dict[str, Any]
     test: dict[str, float]
     baseline: dict[str, float]
+    last_value: dict[str, float]  # a forecast's second baseline
     promotion: Promotion
     notices: list[str]  # the serious ones
     data_digest: str
@@ -68,6 +69,7 @@ class TrainResult:
             best={"model": best.model, "params": best.params, "cv": best.mean},
             test=evaluation.test,
             baseline=evaluation.baseline,
+            last_value=evaluation.last_value,
             promotion=promotion,
             notices=list(dict.fromkeys(notice.en for notice in notices if notice.serious)),
             data_digest=split.dataset.digest,

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping
 from functools import cached_property
-from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
@@ -41,7 +40,7 @@ class TrackedRun:
 
     @cached_property
     def id(self) -> str:
-        tags = {"foldwise.run": self.name, "foldwise.workspace": str(Path.cwd())}
+        tags = {"foldwise.run": self.name}
         if self._flow_run_id:
             link = addresses().flow_run(self._flow_run_id)
             tags |= {
@@ -119,12 +118,13 @@ def mark_killed(client: MlflowClient, run_name: str, cause: str) -> None:
         client.set_terminated(run.info.run_id, "KILLED")
 
 
-def last_training(client: MlflowClient, experiment_name: str) -> Run | None:
-    """The experiment's latest training run that finished."""
-    experiment = client.get_experiment_by_name(experiment_name)
+def last_training(client: MlflowClient, name: str, fingerprint: str | None = None) -> Run | None:
+    """The experiment's latest training run that finished, or the latest with this fingerprint."""
+    experiment = client.get_experiment_by_name(name)
     if experiment is None:
         return None
-    finished = "tags.`foldwise.fingerprint` != '' and attributes.status = 'FINISHED'"
+    wanted = "!= ''" if fingerprint is None else f"= '{fingerprint}'"
+    finished = f"tags.`foldwise.fingerprint` {wanted} and attributes.status = 'FINISHED'"
     return next(iter(client.search_runs([experiment.experiment_id], finished, max_results=1)), None)
 
 

@@ -60,6 +60,7 @@ def log_findings(run: TrackedRun, study: Study, evaluation: Evaluation) -> None:
         metrics=_scores(best, metric)
         | _prefixed("test_", evaluation.test)
         | _prefixed("baseline_", evaluation.baseline)
+        | _prefixed("last_value_", evaluation.last_value)
         | _prefixed("rows_", row_counts(split)),
         tags=_prefixed("library.", study.predictor.versions),
     )

@@ -51,7 +51,7 @@ def test_mlflow_holds_a_parent_a_child_for_each_family_and_the_files(result):
     assert parent.data.params["param_alpha"] == "0.1"
     assert parent.data.tags["library.pandas"] == pd.__version__
     scored = pd.read_parquet(result.artifacts / "predictions.parquet")
-    truth = root_mean_squared_error(scored["spend"].astype(float), scored["prediction"])
+    truth = root_mean_squared_error(scored["actual"], scored["prediction"])
     assert parent.data.metrics["test_rmse"] == pytest.approx(truth)
     files = {each.path for each in client.list_artifacts(result.run_id)}
     assert {"report.html", "effects.csv", "recipe.yaml", "schema.yaml", "rejected.csv"} <= files
@@ -64,7 +64,7 @@ def test_prefect_holds_the_stages_their_graph_and_a_link(result):
     assert prefect.run(flow_run)["name"] == run.info.run_name
     done = lambda: [t for t in prefect.tasks(flow_run) if t["state_type"] == "COMPLETED"]  # noqa: E731
     wait_for(lambda: len(done()) == len(STAGES), "every task")
-    tasks = {task["name"].replace(" ", "-").split("-")[0]: task for task in done()}
+    tasks = {task["name"].split()[0]: task for task in done()}
     assert set(tasks) == set(result.seconds) == STAGES
     upstream = {
         source["id"] for inputs in tasks["search"]["task_inputs"].values() for source in inputs
@@ -119,10 +119,12 @@ def test_a_dataframe_trains_under_a_running_event_loop_as_in_a_notebook(project,
     table["keen [y/n]"] = np.where(table.pop("spend") > 105, 1, -1)
     table["note"] = "x" * 200  # together, more than Prefect takes as a parameter
 
-    async def cell():
-        return foldwise.train(table, "keen [y/n]", models="logistic", overrides={"explain": "none"})
+    async def cell(target):
+        return foldwise.train(table, target, models="logistic", overrides={"explain": "none"})
 
-    result = asyncio.run(cell())
+    with pytest.raises(foldwise.FoldwiseError, match="no column 'absent'"):
+        asyncio.run(cell("absent"))
+    result = asyncio.run(cell("keen [y/n]"))
     predictions = foldwise.load(result.run_id).predict(table)["prediction"]
     assert (predictions == table["keen [y/n]"]).mean() > 0.9
 

@@ -7,7 +7,7 @@ import httpx
 
 class Prefect:
     def __init__(self, url=None, auth=None):
-        auth = auth or os.environ.get("PREFECT_API_AUTH_STRING")
+        auth = auth if url else os.environ["PREFECT_API_AUTH_STRING"]
         self.url = url or os.environ["PREFECT_API_URL"]
         self.auth = tuple(auth.split(":", 1)) if auth else None
 

@@ -17,6 +17,7 @@ FOLDWISE = Path(sys.executable).with_name("foldwise")
 def start(folder, *arguments, env=None, **options):
     """With no server named, unless `env` names one."""
     plain = {name: value for name, value in os.environ.items() if name not in SERVER_VARIABLES}
+    plain["PYTHONPATH"] = str(Path(__file__).parents[1])  # for the estimators in support.faults
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     command = [FOLDWISE, *map(str, arguments)]
     return subprocess.Popen(command, cwd=folder, env=plain | (env or {}), **(pipes | options))

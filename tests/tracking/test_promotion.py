@@ -20,9 +20,12 @@ def champion():
     return version and int(version.version)
 
 
+WEAK = {"ridge": {"alpha": 300}}
+
+
 def test_only_a_model_that_is_no_worse_replaces_the_champion_and_a_rollback_undoes_it(command):
     table = customers()
-    weak = train(table, features=["age"])
+    weak = train(table, WEAK)
     assert champion() == 1
     strong = train(table)
     assert champion() == 2
@@ -33,7 +36,7 @@ def test_only_a_model_that_is_no_worse_replaces_the_champion_and_a_rollback_undo
         truth = root_mean_squared_error(rows["spend"], result.predict(rows)["prediction"])
         assert logged[figure] == pytest.approx(truth)
 
-    assert "worse than the champion" in train(table, features=["age", "region"]).promotion.reason
+    assert "worse than the champion" in train(table, WEAK).promotion.reason
     assert champion() == 2
     assert command("promote", "spend", 3).status == 0
     assert champion() == 3
@@ -46,7 +49,7 @@ def test_only_a_model_that_is_no_worse_replaces_the_champion_and_a_rollback_undo
 
 def test_rows_that_the_champion_was_trained_on_do_not_count():
     table = customers()
-    train(table, features=["age"])
+    train(table, WEAK)
     result = train(table, **{"split.seed": 1})
     assert champion() == 1
     assert "new to both it and the champion; 30 are needed" in result.promotion.reason
