@@ -30,6 +30,13 @@ def recipe_schema() -> str:
     _allow(sections["JoinSpec"]["properties"]["as_of"], _TEXT)
     _allow(sections["SourceSpec"]["properties"]["sheet"], {"type": "integer"})
     _allow(sections["SourceSpec"]["properties"]["delimiter"], {"enum": ["tab", "space"]})
+    _allow(sections["SplitSpec"]["properties"]["test_source"], _TEXT)
+    for stage in ("impute", "outliers", "scale", "encode"):
+        for section in ("PrepareSpec", "ColumnSpec"):
+            _allow(sections[section]["properties"][stage], {"type": ["string", "array"]})
+    for section, key in (("ScoreSpec", "source"), ("ScoreSpec", "out"), ("MonitorSpec", "source")):
+        _allow(sections[section]["properties"][key], _TEXT)
+    _allow(sections["OwnStepSpec"], _TEXT)
     return json.dumps(schema, indent=1, ensure_ascii=False) + "\n"
 
 

@@ -1,18 +1,21 @@
 """Where the data is, how it is joined, and what its columns must hold."""
 
 import re
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, field_validator, model_validator
 
 from foldwise.schemas.section import Label, Many, Section
 
 ColumnType = Literal[
     "number", "category", "boolean", "date", "text", "image", "audio", "video", "id"
 ]
-DecimalMark = Literal[".", ","]
+_MARKS = {"point": ".", "comma": ","}
+DecimalMark = Annotated[
+    Literal[".", ",", "point", "comma"], AfterValidator(lambda mark: _MARKS.get(mark, mark))
+]
 Policy = Literal["reject", "blank", "stop"]
 Summary = Literal["count", "mean", "min", "max", "sum", "last"]
 
@@ -213,6 +216,16 @@ class ColumnRules(Section):
             re.compile(pattern or "")
         except re.error as error:
             raise ValueError(f"not a regular expression: {error}") from None
+        return pattern
+
+    @field_validator("date_format")
+    @classmethod
+    def _check_date_format(cls, pattern: str | None) -> str | None:
+        if pattern is not None:
+            try:
+                datetime.strptime(datetime.now(UTC).strftime(pattern), pattern)
+            except (ValueError, re.error):
+                raise ValueError("not a strptime format, such as %d/%m/%Y") from None
         return pattern
 
 

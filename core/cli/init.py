@@ -68,9 +68,9 @@ def init(
 def _recipe_text(recipe: "Recipe", dataset: "Dataset", folder: Path) -> str:
     from foldwise.sources import redacted_recipe
 
-    settings = redacted_recipe(recipe) | {"name": recipe.name}
-    if settings.get("split") == {"test_source": None}:
-        del settings["split"]
+    settings: dict[str, Any] = redacted_recipe(recipe) | {"name": recipe.name}
+    split = {key: x for key, x in settings.pop("split", {}).items() if x is not None}
+    settings |= {"split": split} if split else {}
     lines = [f"# yaml-language-server: $schema={SCHEMA_FILE}"]
     lines += [
         f"name: {_yaml(settings.pop('name'))}   # the MLflow experiment and model",

@@ -196,16 +196,14 @@ class ColumnFormat:
             values, unreadable = parse(known)
             return Typed(values, {NOT_A_DATE: unreadable})
         (first, bad_first), (second, bad_second) = parse(True), parse(False)
-        twofold = ~(bad_first & bad_second) & (first != second) & (bad_first | ~np.isnat(first))
-        order = self._order(habit()) if twofold.any() else True
-        if order is None:
-            faults = {NOT_A_DATE: bad_first & bad_second, TWOFOLD_DATE: twofold}
-            return Typed(np.where(twofold, np.datetime64("NaT"), first), faults)
-        return (
-            Typed(first, {NOT_A_DATE: bad_first})
-            if order
-            else Typed(second, {NOT_A_DATE: bad_second})
-        )
+        differ = (first != second) & ~(np.isnat(first) & np.isnat(second))
+        order = self._order(habit()) if differ.any() else True
+        if order is not None:
+            values, unreadable = (first, bad_first) if order else (second, bad_second)
+            return Typed(values, {NOT_A_DATE: unreadable})
+        twofold = differ & ~bad_first & ~bad_second
+        values = np.where(twofold, np.datetime64("NaT"), np.where(bad_first, second, first))
+        return Typed(values, {NOT_A_DATE: bad_first & bad_second, TWOFOLD_DATE: twofold})
 
     def _order(self, habit: Habit) -> bool | None:
         for shown in (habit.day_first, habit.file_day_first):

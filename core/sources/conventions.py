@@ -137,4 +137,4 @@ def _first(text: pa.Array, rows: np.ndarray) -> str:
 
 
 def _set_decimal(name: str) -> str:
-    return f'Set columns.{name}.decimal to "." or ",".'
+    return f"Set columns.{name}.decimal to point or comma."

@@ -300,6 +300,8 @@ def _limits(name: str, form: ColumnFormat, spec: ColumnSpec) -> dict[str, Any]:
             if form.type != ("number" if is_number(bound) else "date"):
                 raise FoldwiseError(f"columns.{name}.{key} does not suit a {form.type} column.")
             limits[key] = bound if is_number(bound) else pd.Timestamp(bound).tz_localize(None)
+    if spec.levels and form.type == "number" and not all(map(is_number, spec.levels)):
+        raise FoldwiseError(f"columns.{name}.levels must be numbers, as the column's type is.")
     if spec.levels and form.type in ("category", "number"):
         limits["levels"] = list(form.levels if form.type == "category" else spec.levels)
     if spec.pattern:

@@ -46,7 +46,9 @@ def ingest(
 def ingest_all(recipe: Recipe, secret: SecretReader | None = None) -> dict[str, Source]:
     """Every source of the recipe, read concurrently."""
     with ThreadPoolExecutor() as pool:
-        sources = pool.map(lambda x: ingest(*x, recipe, secret=secret), recipe.sources.items())
+        sources = pool.map(
+            lambda x: ingest(x, recipe.sources[x], recipe, secret=secret), recipe.sources
+        )
         return dict(zip(recipe.sources, sources, strict=True))
 
 
@@ -96,7 +98,7 @@ def _first_pass(opened: Opened, keep: float) -> tuple[Stack, Findings, list[Piec
     for piece in opened.pieces(findings):
         stack.see(piece)
         pieces.append(piece)
-        if sum(stack.sizes.values()) > keep:
+        if stack.rows > keep:
             pieces.clear()
     _settle(stack, findings)
     return stack, findings, pieces
@@ -117,7 +119,7 @@ def _from_frame(
 
 
 def _settle(stack: Stack, findings: Findings) -> None:
-    if not sum(stack.sizes.values()):
+    if not stack.rows:
         raise FoldwiseError("it is empty: there are no rows of data.")
     findings.notes += stack.settle()
 

@@ -48,11 +48,10 @@ def _score(values: np.ndarray, y: np.ndarray, target: Target) -> float:
         return 0.0
     if target.n_classes:
         chance = 1 - np.sum((np.bincount(y) / len(y)) ** 2)
-        changes = np.count_nonzero((y[1:] != y[:-1]) & tied)
+        differs = y[1:] != y[:-1]
+        within, between = int((differs & tied).sum()), int((differs & pairs & ~tied).sum())
         # A clean split along a number changes class once at each boundary.
-        changes += max(
-            0, np.count_nonzero((y[1:] != y[:-1]) & pairs & ~tied) - target.n_classes + 1
-        )
+        changes = within + max(0, between - target.n_classes + 1)
         return 1 - changes / pairs.sum() / chance
     return 1 - np.mean(np.diff(y)[pairs] ** 2) / (2 * y.var())
 

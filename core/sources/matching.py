@@ -63,7 +63,10 @@ def _check_unique(other: Side, join: JoinSpec, candidates: pd.DataFrame, ours: n
     again = candidates[candidates.duplicated()].drop_duplicates()
     repeated = again.index[again["key"].isin(ours)].to_numpy()
     if len(repeated):
-        names = [*join.key_pairs.values(), *filter(None, [join.as_of and join.source_time])]
+        names = [
+            *join.key_pairs.values(),
+            *([join.source_time] if join.as_of and join.source_time else []),
+        ]
         examples = "; ".join(shown_values(other.frame, names, repeated[:_KEYS_SHOWN]))
         raise FoldwiseError(
             f"Joining '{join.source}' would multiply rows: it has several for {len(repeated):,} "

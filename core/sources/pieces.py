@@ -60,7 +60,7 @@ class Opened:
     def pieces(self, findings: Findings) -> Iterator[Piece]:
         spec = self.spec
         if spec.stream is not None:
-            frames = self._stream(findings)
+            frames = self._stream(spec.stream, findings)
         elif spec.query or spec.table or self.location.startswith(_DATABASES):
             from foldwise.sources.sql import read_sql
 
@@ -80,14 +80,14 @@ class Opened:
             findings.digests.append(frame_digest(frame))
             yield Piece(with_absolute_paths(frame, self.folder, self.recipe))
 
-    def _stream(self, findings: Findings) -> Iterator[pd.DataFrame]:
+    def _stream(self, stream: str, findings: Findings) -> Iterator[pd.DataFrame]:
         from foldwise.sources.streams import read_stream
 
         spec = self.spec
         frame, malformed = read_stream(
-            self.location, spec.stream, spec.group, expand(spec.client, self.secret)
+            self.location, stream, spec.group, expand(spec.client, self.secret)
         )
-        findings.malformed += [("", *line) for line in malformed.itertuples(index=False)]
+        findings.malformed += [("", x.message, x.value, x.reason) for x in malformed.itertuples()]
         yield frame.set_axis(range(1, len(frame) + 1))
 
     def _local_files(self) -> list[File]:

@@ -24,7 +24,7 @@ class Stack:
 
     def __init__(self, spec: SourceSpec) -> None:
         self.spec = spec
-        self.sizes: dict[str, int] = {}
+        self.rows = 0
         self.habits: dict[str, Habit] = {}
         self._dtypes: dict[str, Any] = {}
         self._blank: set[str] = set()  # columns whose dtype so far comes from no value
@@ -35,7 +35,7 @@ class Stack:
 
     def see(self, piece: Piece) -> None:
         frame = self._renamed(piece)
-        self.sizes[piece.file] = self.sizes.get(piece.file, 0) + len(frame)
+        self.rows += len(frame)
         self._usual[piece.file] = piece.usual_decimal
         self._surveys.setdefault(piece.file, Survey()).add(frame)
         for name, dtype in frame.dtypes.items():
@@ -61,9 +61,8 @@ class Stack:
             self.habits[name] = self._shared_habit(
                 name, {f: x[name] for f, x in by_file.items() if name in x}
             )
-        if len(self.sizes) < 2:
+        if (count := len(by_file)) < 2:
             return []
-        count = len(self.sizes)
         notes = [Notice(f"{count} files were stacked.", f"Se apilaron {count} archivos.")]
         partial = [x for x in self._dtypes if any(x not in own for own in by_file.values())]
         if names := some(partial):

@@ -39,6 +39,7 @@ def _labelled(learned: Mapping[str, Learned]) -> Iterator[tuple[np.ndarray, bool
             yield np.array([len(values) - 1]), bool(_BARE_LABEL.fullmatch(values[-1]))
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _sums(columns: list[np.ndarray], rows: np.ndarray) -> int:
     """In how many columns these rows add up to the same as all the others."""
     count = 0

@@ -66,7 +66,7 @@ def test_a_join_that_would_multiply_rows_shows_the_keys(tmp_path):
 
 
 def test_mistakes_in_a_join_are_named(tmp_path):
-    with pytest.raises(FoldwiseError, match="'other' has no column 'kee'. Did you mean 'key'"):
+    with pytest.raises(FoldwiseError, match=r"'other' has no column 'kee'\. Did you mean 'key'"):
         joined(tmp_path, "kee,y\na,1", "key,v\na,1", keys="kee")
     with pytest.raises(FoldwiseError, match="has no mean"):
         joined(tmp_path, "k,y\na,1", "k,v,n\na,x,1", keys="k", aggregate={"v": "mean"})

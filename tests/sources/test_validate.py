@@ -38,6 +38,7 @@ class TestTypes:
             (["male", "female", "NA", "None"], ["male", "female", None, "None"]),
             (["yes", "no", "unknown"], ["yes", "no", "unknown"]),
             (["León", " león", "León", "A  Coruña", "*"], ["León"] * 3 + ["A Coruña", None]),
+            (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
             (["+", "-", "?"], ["+", "-", None]),
             (["None", "Unknown"], ["None", "Unknown"]),
         ],
@@ -297,7 +298,7 @@ class TestScoring:
 
     def test_no_rows_and_missing_columns(self, dataset):
         assert scored(dataset, dataset.raw[:0])[0].shape == (0, 3)
-        with pytest.raises(FoldwiseError, match="no column 'zip'. Did you mean 'zipp'"):
+        with pytest.raises(FoldwiseError, match=r"no column 'zip'\. Did you mean 'zipp'"):
             scored(dataset, dataset.raw.rename(columns={"zip": "zipp"}))
 
 

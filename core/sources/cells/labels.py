@@ -55,6 +55,9 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, list[str]]:
     groups: dict[str, Counter[str]] = {}
     for cell, count in counts.items():
         groups.setdefault(fold(cell), Counter())[tidy(cell)] += count
+    if len(groups) == 1:
+        # Where case is all that varies, as in the genotypes AA, Aa and aa, it is the information.
+        return {cell: [cell] for group in groups.values() for cell in group}
     ranked = (sorted(group, key=lambda cell: (-group[cell], cell)) for group in groups.values())
     return {spellings[0]: spellings for spellings in ranked}
 

@@ -79,7 +79,8 @@ def read_number(cell: str) -> Number | None:
         return None
     bracketed = bool(match["open"]) or match["inner"] == "("
     negations = [bracketed, match["sign"] == "-", match["inner"] == "-", bool(match["minus"])]
-    if bracketed != bool(match["close"]) or sum(negations) > 1:
+    open_range = match["minus"] and match["digits"].isdigit()  # "50-" is an age class
+    if bracketed != bool(match["close"]) or sum(negations) > 1 or open_range:
         return None
     sign = -1 if any(negations) else 1
     point, comma = (sign * _value(match["digits"], match["exponent"], mark) for mark in ".,")
@@ -101,6 +102,11 @@ def is_sign(unit: str) -> bool:
     return unit == "%" or re.fullmatch(_CURRENCY, unit) is not None
 
 
+def _stands_for(sign: str, unit: str) -> bool:
+    """A spreadsheet in another locale changes the currency sign, but not into a percent sign."""
+    return is_sign(sign) and (not unit or (is_sign(unit) and "%" not in (sign, unit)))
+
+
 def split_native(cells: pd.Series) -> tuple[np.ndarray | None, pa.Array | None]:
     """The cells that are numbers already, which no decimal mark may touch, and the others."""
     if cells.dtype.kind in "biuf":
@@ -120,7 +126,7 @@ def split_native(cells: pd.Series) -> tuple[np.ndarray | None, pa.Array | None]:
 def parse_numbers(
     text: pa.Array, mark: str, unit: str, markers: Collection[str], any_sign: bool = False
 ) -> Numbers:
-    """Cells may carry `unit` or none; with `any_sign`, any currency or percent sign too."""
+    """Cells may carry `unit` or none; with `any_sign`, another sign in its place."""
     if len(text) <= FEW_CELLS:
         return _parse_each(text, mark, unit, markers, any_sign)
     values, rest = _parse_bulk(text, mark, unit, markers)
@@ -141,7 +147,11 @@ def _parse_each(
     for cell in cells:
         missing = fold(cell) in markers
         number = None if missing else read_number(cell)
-        if number and number.unit not in ("", unit) and not (any_sign and is_sign(number.unit)):
+        if (
+            number
+            and number.unit not in ("", unit)
+            and not (any_sign and _stands_for(number.unit, unit))
+        ):
             number = None
         used = number and (number.mark or mark)
         values.append(math.nan if not number else number.point if used == "." else number.comma)

@@ -12,7 +12,7 @@ from foldwise.schemas.errors import FoldwiseError
 from foldwise.sources.cells.text import as_mask
 from foldwise.sources.formats import Reading
 from foldwise.sources.formats.layout import Layout
-from foldwise.sources.formats.shapes import Row, filled, kind_of, kinds, names_columns
+from foldwise.sources.formats.shapes import Row, cell_at, filled, kind_of, kinds, names_columns
 
 _TAIL_ROWS = 200
 _GAPS_JUDGED = 200
@@ -92,12 +92,13 @@ def _is_header(row: Row, layout: Layout) -> bool:
 
 def _without_headers(block: Block, layout: Layout, reading: Reading) -> Block:
     """Files that were pasted together repeat their header."""
-    if filled(layout.header_cells) < 2:
+    named = [at for at in layout.names if cell_at(layout.header_cells, at)]
+    if len(named) < 2:
         return block
-    at = max(at for at, cell in enumerate(layout.header_cells) if cell.strip())
+    at = named[-1]
     alike = np.flatnonzero(as_mask(pc.equal(block.cells.column(at), layout.header_cells[at])))
     kept = np.ones(len(block), bool)
-    kept[[row for row in alike if _is_header(block.row(row), layout)]] = False
+    kept[[row for row in alike.tolist() if _is_header(block.row(row), layout)]] = False
     if not kept.all():
         reading.note("Repeats of the header were skipped.", "Se omitieron las cabeceras repetidas.")
     return block[kept]
@@ -116,7 +117,7 @@ def _check_single_table(block: Block, layout: Layout, reading: Reading) -> None:
         if (
             own
             and names_columns(row, own)
-            and names_columns(row, [x for x in layout.valued if row[x]])
+            and names_columns(row, [x for x in layout.valued if cell_at(row, x)])
         ):
             raise FoldwiseError(
                 f"it holds several tables: another starts at row {block.numbers[gap + start]}. "

@@ -28,6 +28,7 @@ def encoding_of(path: Path, declared: str | None) -> str:
             raise FoldwiseError(f"it is not UTF-8, UTF-16 or Windows-1252 text. {_ADVICE}")
         declared = match.encoding
     try:
+        "".encode(declared)  # unlike a look-up, this refuses codecs that are not for text
         return codecs.lookup(declared).name.removesuffix("-sig")
     except LookupError:
         raise FoldwiseError(f"encoding '{declared}' is not known.") from None

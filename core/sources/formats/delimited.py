@@ -186,7 +186,7 @@ def _check_quotes(path: Path, dialect: Dialect) -> bool:
 def _merged(regular: pa.Table, odd: dict[int, str], done: int, dialect: Dialect) -> Block:
     """Put the rows that Arrow skipped back in their places, cut or padded to the same width."""
     width, size = regular.num_columns, regular.num_rows
-    taken = []
+    taken: list[int] = []
     for number in list(odd):
         if number > done + size + len(taken) + 1:
             break

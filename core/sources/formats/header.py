@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from foldwise.sources.cells.dates import is_date
+from foldwise.sources.cells.numbers import read_number
 from foldwise.sources.cells.text import fold, tidy
 from foldwise.sources.formats.shapes import (
     Row,
@@ -92,17 +93,21 @@ class Top:
         if not below:
             return any(map(str.isdigit, self.expected)) or "value" in map(kind_of, row)
         worded = [x for x in judged_columns(len(row)) if x not in self.valued]
-        familiar = 2 * self._recurring(at, worded) > len(worded)
         found = kinds(row, self.valued)
-        if found["word"] or not found["value"]:
-            return familiar and found["word"] <= found["value"] // 4
+        if not found["value"]:
+            return not found["word"] and 2 * self._recurring(at, worded) > len(worded)
         own, following = ([cell_at(x, v) for v in self.valued] for x in (row, below[0]))
+        if found["word"]:
+            return found["value"] > found["word"] and not (_is_series(own) or _rises(own))
         return not _is_series(own) or _is_series(following)
 
     def _recurring(self, at: int, positions: list[int]) -> int:
         """How many of a row's cells come again below it, as levels do and names do not."""
         row = self.rows[at]
-        below = [self.rows[x] for x in self.full if x > at and self.rows[x] != row]
+        below = [self.rows[x] for x in self.full if x > at]
+        # Files that were pasted together repeat their header, but not often and not at once.
+        if len(row) > 1 and row not in below[:1] and 10 * below.count(row) <= max(len(below), 10):
+            below = [other for other in below if other != row]
         cells = {x: cell_at(row, x) for x in positions if cell_at(row, x)}
         return sum(any(cell_at(other, x) == cell for other in below) for x, cell in cells.items())
 
@@ -130,6 +135,12 @@ def _qualifies(upper: Row, names: Row) -> bool:
     if filled(upper) == 1:
         return not upper[0].strip() and _repeats(names)
     return filled(upper) > 1 and (lacking or _repeats(names))
+
+
+def _rises(row: Row) -> bool:
+    """Wavelengths or doses, say, that head columns."""
+    values = [number.point for number in map(read_number, row) if number]
+    return not any(earlier >= later for earlier, later in pairwise(values))
 
 
 def _is_series(row: Row) -> bool:

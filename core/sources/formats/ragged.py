@@ -34,7 +34,7 @@ def settle_ragged(
         )
         short[:] = False
     if reading.spec.ragged == "reject":
-        for row in np.flatnonzero(long | short):
+        for row in np.flatnonzero(long | short).tolist():
             text = dialect.delimiter.join(block.row(row)[: abs(block.widths[row])])
             rule = f"ragged: {abs(block.widths[row])} cells instead of {needed}"
             reading.malformed.append((int(block.numbers[row]), text, rule))
