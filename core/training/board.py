@@ -102,13 +102,15 @@ class Board:
         if not settings:
             return
         split = self.held_out.split
+        # A forest for each fold would multiply the largest part of the stored model.
+        light = [i for i, setting in enumerate(settings) if setting.family.style != "forest"]
         outcomes = cross_predict(
             [setting.candidate for setting in settings],
             split.train if rows is None else rows,
             split.folds,
             n_classes=split.target.n_classes,
             executor=self.executor,
-            keep_models=range(len(settings) if keep_models else 0),
+            keep_models=light if keep_models else (),
             deadline=deadline,
             progress=self._report,
             checkpoint=self.checkpoint,

@@ -1,10 +1,13 @@
 """The default portfolio: what is tried when a recipe names no models.
 
-Every rule is a count that follows from the table's size, its column types and a first round of
-cross-validation. None depends on the clock, so one seed gives one result.
+Every rule is a count that follows from the table's size, its column types and a short pilot of
+boosting. None depends on the clock, so one seed gives one result.
 """
 
 from collections.abc import Iterator
+from typing import Any
+
+from scipy.stats import skew
 
 from foldwise.evaluation.study import Split
 from foldwise.models import Plan
@@ -12,28 +15,152 @@ from foldwise.training.board import Board
 from foldwise.training.sizing import prepared_width
 
 _PLAIN = {"regression": "ridge", "count": "poisson", "ordinal": "ordinal"}
-_SHARES_OF_TREES = (0.1, 0.2, 0.35, 0.6, 1.0)
-_PILOT_RATE = 0.1
+_PILOT_TREES = [10, 20, 35, 60, 100]
+_SHARES_OF_TREES = (0.15, 0.3, 0.5, 0.75, 1.0)
+# Cells (rows x columns x trees a round) that get the full number of boosting rounds.
+_FULL_BOOSTING_CELLS = 4_000_000
+# What the pilot's last forty trees gain: under the first the signal is spent, over the second
+# it is far from spent.
+_SPENT, _STRONG = 0.004, 0.02
 
 
 class Portfolio:
     def __init__(self, split: Split) -> None:
-        self.split, self.target, self.effort = split, split.target, split.recipe.effort
+        self.split, self.target = split, split.target
+        self.quick, self.thorough = (split.recipe.effort == e for e in ("quick", "thorough"))
         self.rows = len(split.folds[-1][0])
         self.width = prepared_width(split.dataset)
-        self.has_text = any(split.dataset.types[name] == "text" for name in split.dataset.features)
+        self.outputs = self.target.n_classes if self.target.n_classes > 2 else 1
+        types = {split.dataset.types[name] for name in split.dataset.features}
+        self.has_text = "text" in types
+        self.only_text = types == {"text"}
+        self.has_media = bool(types & {"image", "audio", "video"})
+        y = split.train.y
+        self.skewed = not self.target.n_classes and y.min() >= 0 and skew(y) > 0.5
 
     def rounds(self, board: Board) -> Iterator[list[Plan]]:
-        yield list(self._opening())
+        """The second round is planned once the board holds the first."""
+        pilot = self._boosting("target", _PILOT_TREES, 0.1, 8, 5, 0.5, reg_lambda=3)
+        # On words alone, or with many classes, trees cost far more than they add.
+        boosts = self.thorough or not (self.only_text or (self.has_text and self.outputs > 20))
+        yield [*self._linear(), *([pilot] if boosts else []), *self._distances()]
+        trial = [r for r in board.results if r.setting.line == (repr(pilot), 0)]
+        losses = [board.loss(result) for result in trial if not result.entry.error]
+        if len(losses) == len(_PILOT_TREES):
+            best = _PILOT_TREES[losses.index(min(losses))]
+            yield list(self._follow_up(best, (losses[-2] - losses[-1]) / (abs(losses[-2]) or 1)))
 
-    def _opening(self) -> Iterator[Plan]:
-        yield Plan(_PLAIN.get(self.target.kind, "logistic"))
-        if self.has_text:
+    def _linear(self) -> Iterator[Plan]:
+        plain = _PLAIN.get(self.target.kind, "logistic")
+        if self.has_text and plain == "logistic":  # rows of TF-IDF have unit length
+            yield Plan(plain, {"C": [1, 10, 100, 1000]})
+        else:
+            yield Plan(plain, self._many_coefficients(self.width) if plain == "logistic" else {})
+        if self.target.kind == "regression" and not self.has_text and self.width > self.rows / 4:
+            yield Plan("lasso")
+
+    def _distances(self) -> Iterator[Plan]:
+        if self.quick or self.has_text or self.width > 2_000:
             return
-        yield Plan("spline")
-        yield Plan("kernel", {"nu": 0.5})
-        yield Plan("boosting", {"num_leaves": 8, "learning_rate": 0.1, "n_estimators": _sizes(300)})
+        if self.rows <= 1_500 and self.split.train.weight is None:
+            yield Plan("knn")
+        size = {"n_components": 1_500} if self.thorough else {}
+        if self.rows <= (100_000 if self.thorough else 10_000):
+            scale = {} if self.has_media else {"scale": "power"}
+            yield Plan("kernel", {"nu": 1.5 if self.has_media else 0.5, **size}, scale)
+        if self.thorough and self.rows <= 100_000:
+            yield Plan("kernel", {"nu": 1.5, **size}, {"target": self._targets()}, seed=1)
 
+    def _follow_up(self, best_trees: int, late_gain: float) -> Iterator[Plan]:
+        spent = best_trees < _PILOT_TREES[-1] or late_gain < _SPENT
+        if self.quick:
+            if not spent:
+                yield self._boosting("codes", *self._schedule(250, 0.12), 24, 5, 0.7)
+            return
+        if (late_gain < _STRONG or self.rows <= 5_000 or self.thorough) and self._splines_fit():
+            grid = self._many_coefficients(self.width + 5 * len(self.split.dataset.features))
+            yield Plan("spline", grid, {"target": self._targets()} if self.thorough else {})
+        if spent or self.thorough:
+            yield from self._gentle_boosting(best_trees)
+        if not spent:
+            yield from self._deep_boosting(1.0 if late_gain > _STRONG else 0.4)
+        if self.rows <= 8_000 and (self.thorough or (not spent and self.target.n_classes)):
+            trees = {"n_estimators": 150 if self.thorough else 60, "min_samples_leaf": 1}
+            yield Plan("forest", {"extra_trees": True, "max_features": 0.4, **trees})
 
-def _sizes(most: int) -> list[int]:
-    return sorted({max(1, round(most * share)) for share in _SHARES_OF_TREES})
+    def _gentle_boosting(self, best_trees: int) -> Iterator[Plan]:
+        """For a weak signal: small steps, and trees held back by random splits or samples."""
+        schedule = self._schedule(
+            6 * best_trees / min(self.outputs, 2), 0.04 * min(self.outputs, 2)
+        )
+        yield self._boosting("target", *schedule, 12, 5, 0.7, extra_trees=True)
+        if self.outputs == 1 or self.thorough:
+            schedule = self._schedule(4 * best_trees, 0.04)
+            yield self._boosting("codes", *schedule, 5, 10, 0.4, reg_lambda=5, subsample=0.7)
+
+    def _deep_boosting(self, length: float) -> Iterator[Plan]:
+        """For a strong signal: long runs that differ in tree size, encoding and loss."""
+        length /= min(self.outputs, 2)
+        loss = {"objective": "poisson", "poisson_max_delta_step": 0.3} if self.skewed else {}
+        squared = (
+            {} if self.target.n_classes or self.target.exposure else {"objective": "regression"}
+        )
+        categories = {"cat_smooth": 20, "min_data_per_group": 20, "max_cat_to_onehot": 8}
+        by_node = {"max_depth": 6, "feature_fraction_bynode": 0.4, "reg_lambda": 3}
+        schedule = self._schedule(600 * length, 0.08)
+        yield self._boosting(
+            "native_target", *schedule, 31, 3, 1.0, **by_node, **categories, **loss
+        )
+        yield self._boosting("codes", *self._schedule(700 * length, 0.06), 31, 5, 0.5, **loss)
+        if self.outputs == 1 or self.thorough:
+            schedule = self._schedule(1000 * length, 0.1)
+            yield self._boosting("codes", *schedule, 10, 3, 0.8, max_bin=511, **squared)
+        if (self.rows <= 8_000 and self.outputs == 1) or self.thorough:
+            schedule = self._schedule(600 * length, 0.08)
+            yield self._boosting("target", *schedule, 6, 5, 0.35, reg_lambda=3, **squared)
+
+    def _schedule(self, trees: float, rate: float) -> tuple[list[int], float]:
+        """Sizes and a learning rate: fewer, longer steps on a big table; more when thorough."""
+        # Each column's histogram costs about as much as 2,000 rows.
+        columns = self.width if self.has_media or self.has_text else len(self.split.train.X.columns)
+        cells = (self.rows + 2_000) * columns * self.outputs
+        share = max(min(1, _FULL_BOOSTING_CELLS / cells), 0.1) * (2.5 if self.thorough else 1)
+        sizes = {max(1, round(trees * share * part)) for part in _SHARES_OF_TREES}
+        return sorted(sizes), round(min(rate / share**0.6, 0.2), 3)
+
+    def _boosting(
+        self,
+        encode: str,
+        sizes: list[int],
+        rate: float,
+        leaves: int,
+        leaf_rows: int,
+        columns: float,
+        **more: Any,
+    ) -> Plan:
+        grid = {
+            "n_estimators": sizes,
+            "learning_rate": rate,
+            "num_leaves": leaves,
+            "min_child_samples": leaf_rows * max(1, self.rows // 30_000),
+            "colsample_bytree": columns,
+            "reg_lambda": 1,
+        }
+        if self.target.kind == "ordinal" and self.split.metric.name == "log_loss":
+            grid["objective"] = "multiclass"
+        return Plan("boosting", grid | more, {"encode": encode})
+
+    def _splines_fit(self) -> bool:
+        kinds = [self.split.dataset.types[name] for name in self.split.dataset.features]
+        curves = kinds.count("number") + 3 * kinds.count("date")
+        cells = self.rows * (self.width + 5 * curves) * self.outputs
+        return 0 < curves <= 200 and cells <= 3e7 and not (self.has_text or self.has_media)
+
+    def _many_coefficients(self, width: int) -> dict[str, Any]:
+        """A short grid and a gradient method, where Newton's would take most of the run."""
+        if self.target.n_classes and width * self.outputs > 300:
+            return {"C": [0.01, 0.1, 1, 10], "solver": "newton-cg", "tol": 1e-3}
+        return {}
+
+    def _targets(self) -> list[str]:
+        return ["none", "log"] if self.skewed else ["none"]

@@ -29,7 +29,7 @@ from foldwise.training.portfolio import Portfolio
 from foldwise.training.settings import Setting, expand
 
 # Above this, one refit is as good as the fold models together, and several times smaller.
-MOST_ROWS_FOR_FOLD_MODELS = 10_000
+MOST_ROWS_FOR_FOLD_MODELS = 3_500
 _EXAMPLE_ROWS = 5
 
 
@@ -113,12 +113,16 @@ def _ensemble(board: Board, split: Split) -> Ensemble | None:
 
 
 def _final_model(members: list[tuple[Result, float]], split: Split, executor: Executor) -> Blend:
-    if len(members) == 1 or not all(result.models for result, _ in members):
-        entries = [(result.entry, weight) for result, weight in members]
-        return refit(entries, split.target, split.train, executor)
-    chains = [chain for result, _ in members for chain in result.models]
-    weights = [weight / len(result.models) for result, weight in members for _ in result.models]
-    return Blend(chains, weights, split.target.kind)
+    """A lone winner is refitted; an ensemble's members are their fold models, where kept."""
+    kept = [result.models if len(members) > 1 else [] for result, _ in members]
+    rest = [(r.entry, weight) for (r, weight), own in zip(members, kept, strict=True) if not own]
+    refitted = iter(refit(rest, split.target, split.train, executor).chains)
+    blend = Blend([], [], split.target.kind)
+    for (_, weight), own in zip(members, kept, strict=True):
+        chains = own or [next(refitted)]
+        blend.chains += chains
+        blend.weights += [weight / len(chains)] * len(chains)
+    return blend
 
 
 def refit(

@@ -36,7 +36,10 @@ def split(dataset: Dataset, recipe: Recipe, test_table: Table | None = None) -> 
     train_frame, test_frame = frame.take(train_at), frame.take(test_at)
     train, train_keys, test_keys = intake.rows(train_frame), keys[train_at], keys[test_at]
     folds, recipe, notices = plan_folds(train_frame, train, target, recipe, train_keys)
-    notices = [describe(recipe.split), *notices, *likely_leaks(train.X, train.y, target)]
+    # A series is expected to follow its own past and its trend.
+    expected = [recipe.split.time, *(history.added if history else [])]
+    suspects = train.X.drop(columns=expected, errors="ignore")
+    notices = [describe(recipe.split), *notices, *likely_leaks(suspects, train.y, target)]
     if unused := len(frame) - len(train_at) - len(test_at):
         notices.append(_unused_rows(unused))
     if test_table is not None:
