@@ -78,7 +78,7 @@ def _by_conjugate_gradients(hessian: Any, right: np.ndarray) -> np.ndarray:
     direction = residual * inverse
     size = first_size = residual @ direction
     for _ in range(_MOST_CONJUGATE_STEPS):
-        if size <= 0.01 * first_size:
+        if size <= 0.05 * first_size:
             break
         product = hessian.matvec(direction)
         if (curvature := direction @ product) <= 0:

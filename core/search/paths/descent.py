@@ -47,6 +47,8 @@ class Descent:
 
     def follow(self, penalties: np.ndarray, tol: float, faithful: bool) -> Coefficients:
         likelihood, estimator = self._likelihood, self._estimator
+        if isinstance(likelihood, WideLikelihood) and not faithful:
+            tol *= 10  # still far nearer to the optimum than the estimator's own solver gets
         retraces = faithful and estimator.solver == "lbfgs"
         point, solutions, flat = self._start, {}, np.zeros(len(penalties), dtype=bool)
         for at in np.argsort(-penalties):
@@ -72,7 +74,7 @@ class Descent:
         likelihood = self._likelihood
         separated = likelihood.family is not poisson and likelihood.loss < self._first_loss / 4
         weak = likelihood.penalty < 10 * self._estimator.tol
-        return self._rows_per_value < 2 or (weak and (separated or self._rows_per_value < 10))
+        return self._rows_per_value < 2 or (weak and (separated or self._rows_per_value < 5))
 
     def _as_lbfgs(self) -> Solution:
         """The estimator's own steps from its own start, which a rotation leaves as they are."""

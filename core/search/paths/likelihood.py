@@ -1,6 +1,7 @@
 """The penalised likelihood of a generalised linear model, as an objective for Newton's method."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -83,11 +84,15 @@ class Likelihood:
 
     def _forward(self, X: Any, point: np.ndarray) -> np.ndarray:
         values = point.reshape(self.shape)
+        if sparse.issparse(X):  # one copy both transposes the slopes and sets their precision
+            return (X @ np.ascontiguousarray(values[:, :-1].T, dtype=X.dtype)).T + values[:, -1:]
         return values[:, :-1] @ X.T + values[:, -1:]
 
     def _backward(self, X: Any, residuals: np.ndarray) -> np.ndarray:
         result = np.empty(self.shape)
-        result[:, :-1] = residuals @ X
+        result[:, :-1] = (
+            residuals.astype(X.dtype, copy=False) if sparse.issparse(X) else residuals
+        ) @ X
         result[:, -1] = residuals.sum(axis=1) * self.intercept
         return result.ravel()
 
@@ -149,18 +154,23 @@ def _mend(curvature: np.ndarray, step: np.ndarray, change: np.ndarray) -> None:
 class WideLikelihood(Likelihood):
     """With the Hessian only as its product with a vector."""
 
+    @cached_property
+    def _rough(self) -> Any:
+        """Single precision is twice as quick, and shapes only the steps, not where they end."""
+        return self.X.astype(np.float32) if sparse.issparse(self.X) else self.X
+
     def _hessian(self, gradient: np.ndarray) -> LinearOperator:
         variances, ridge = self._variances(), self.penalty * self._slopes
         weighted_means = self._means * self.weight
 
         def product(vector: np.ndarray) -> np.ndarray:
-            scores = self._forward(self.X, vector)
+            scores = self._forward(self._rough, vector)
             if self.family is multinomial:
                 scores -= np.einsum("kn,kn->n", self._means, scores)
                 scores *= weighted_means
             else:
                 scores *= variances
-            result = self._backward(self.X, scores)
+            result = self._backward(self._rough, scores)
             result += ridge * vector
             return result
 
@@ -174,5 +184,5 @@ class WideLikelihood(Likelihood):
             squares = variances @ self.X.power(2)
         else:
             squares = np.einsum("n,np,np->p", variances, self.X, self.X)
-        diagonal = self.penalty + 0.01 * np.r_[squares, variances.sum()]
+        diagonal = self.penalty + 0.1 * np.r_[squares, variances.sum()]
         return np.tile(np.where(diagonal > 0, diagonal, 1), len(self.Y))
