@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_serializer, model_validator
+from pydantic import AfterValidator, Field, model_serializer, model_validator
 
 from foldwise.schemas.section import Label, Many, Section, T
 
@@ -101,9 +101,16 @@ class OwnStepSpec(Section):
     def _step_stands_alone(cls, value: Any) -> Any:
         return value if isinstance(value, dict | cls) else {"step": value}
 
-    @field_serializer("step", when_used="json")
-    def _as_text(self, step: Any) -> str:
-        return step if isinstance(step, str) else repr(step)
+    @model_serializer(when_used="json")
+    def _by_name(self) -> dict[str, Any]:
+        """A live object is written as its import path and parameters, so that the run repeats."""
+        step, params = self.step, self.params
+        if hasattr(step, "get_params") and not isinstance(step, type):
+            own = {key: [value] for key, value in step.get_params(deep=False).items()}
+            step, params = type(step), own | params
+        if hasattr(step, "__qualname__"):
+            step = f"{step.__module__}:{step.__qualname__}"
+        return {"step": step, "params": params, "at": self.at}
 
 
 class ColumnPreparation(Section):

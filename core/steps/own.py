@@ -1,5 +1,6 @@
 """Users' own scikit-learn transformers as steps."""
 
+from inspect import signature
 from itertools import product
 from typing import Any
 
@@ -93,7 +94,7 @@ def own_transformer(step: Any, params: dict[str, Any]) -> Any:
     found = load_object(step) if isinstance(step, str) else step
     try:
         if isinstance(found, type):
-            transformer = found(**params)
+            transformer = found(**_with_tuples(found, params))
         elif callable(found) and not hasattr(found, "fit"):
             transformer = FunctionTransformer(found, kw_args=params)
         else:
@@ -109,3 +110,9 @@ def own_transformer(step: Any, params: dict[str, Any]) -> Any:
         k for k, v in transformer.get_params().items() if k.endswith("random_state") and v is None
     ]
     return transformer.set_params(**dict.fromkeys(seeds, 0))
+
+
+def _with_tuples(step: type, params: dict[str, Any]) -> dict[str, Any]:
+    """A recipe file has only lists, and scikit-learn refuses one where its default is a tuple."""
+    pairs = {k for k, p in signature(step).parameters.items() if isinstance(p.default, tuple)}
+    return {k: tuple(v) if k in pairs and isinstance(v, list) else v for k, v in params.items()}

@@ -1,15 +1,25 @@
 """From the recipe's lists to the pipelines that are searched."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 from pydantic import ValidationError
+from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LinearRegression
-from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures, StandardScaler
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MinMaxScaler,
+    PolynomialFeatures,
+    StandardScaler,
+)
 from support.preparation import Prepared, apply, every_method, fit, mixed_table, plan, typed
 
 from foldwise.schemas.errors import FoldwiseError
+from foldwise.schemas.prepare import PrepareSpec
 from foldwise.steps import check_prepared, feature_origins
 
 X, Y = mixed_table(60)
@@ -75,6 +85,13 @@ def test_steps_that_claim_to_keep_the_span_allow_exact_leave_one_out(name):
         assert shortcut == pytest.approx(honest)
 
 
+def test_the_steps_work_in_a_scikit_learn_pipeline():
+    (option,) = plan(X, Y, {"outliers": "clip"}).options("linear")
+    pipeline = clone(make_pipeline(*option.steps, Ridge())).fit(X, Y)
+    features = Prepared(X, Y, outliers="clip").train
+    np.testing.assert_allclose(pipeline.predict(X), Ridge().fit(features, Y).predict(features))
+
+
 def add_ratio(frame):
     return frame.assign(ratio=frame["debt"] / frame["age"])
 
@@ -101,6 +118,14 @@ def test_an_own_step_cannot_write_into_shared_rows():
     before = shared.copy()
     fitted[-1].transform(shared)
     np.testing.assert_array_equal(shared, before)
+
+
+def test_a_live_step_is_stored_by_name_and_loads_again():
+    live = PrepareSpec(steps=[MinMaxScaler((2, 5)), {"step": np.sqrt}])
+    stored = json.loads(live.model_dump_json(exclude_unset=True))
+    assert stored["steps"][1]["step"] == "numpy:sqrt"
+    features = Prepared(X[["age"]], **stored).train["age"]
+    assert [features.min(), features.max()] == pytest.approx(np.sqrt([2, 5]))
 
 
 def test_an_own_encoder_for_one_column():

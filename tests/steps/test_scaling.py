@@ -67,6 +67,14 @@ def test_a_small_signal_on_a_large_offset_is_kept(method):
     assert np.corrcoef(scaled, TABLE["b"])[0, 1] > 0.95
 
 
+def test_scalers_report_what_they_learned():
+    prepared = Prepared(TABLE, scale="power", columns={"b": {"scale": "quantile"}})
+    table = learned(prepared.steps)["scaling"].set_index("feature")
+    power = stats.yeojohnson_normmax(stats.zscore(TABLE["a"].to_numpy()))
+    assert table.loc["a", "power"] == pytest.approx(power, abs=1e-4)
+    assert table.loc["b", "median"] == pytest.approx(TABLE["b"].median())
+
+
 def test_mostly_zero_columns():
     X = pd.DataFrame({"a": [0.0] * 18 + [-500, 1000]})
     assert Prepared(X, scale="maxabs").train["a"].tolist() == [0] * 18 + [-0.5, 1]

@@ -22,6 +22,9 @@ class Scaler(BaseEstimator):
         """(shift, scale) such that original = shift + scale * scaled, if there are such."""
         return None
 
+    def learned(self) -> dict[str, float]:
+        raise NotImplementedError
+
 
 class Affine(Scaler):
     def measure(self, values: np.ndarray) -> tuple[float, float]:
@@ -38,6 +41,9 @@ class Affine(Scaler):
 
     def units(self) -> tuple[float, float]:
         return self.shift_, self.scale_
+
+    def learned(self) -> dict[str, float]:
+        return {"shift": self.shift_, "scale": self.scale_}
 
 
 class Standard(Affine):

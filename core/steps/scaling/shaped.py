@@ -41,6 +41,10 @@ class Power(_Shaped):
     def transformer(self, n_values: int) -> Any:
         return PowerTransformer()
 
+    def learned(self) -> dict[str, float]:
+        power = self.transformer_.lambdas_[0] if self.deviation_ else 1.0
+        return {"shift": self.mean_, "scale": self.deviation_ or 1.0, "power": float(power)}
+
 
 class Quantile(_Shaped):
     def __init__(self, distribution: str = "normal") -> None:
@@ -50,3 +54,8 @@ class Quantile(_Shaped):
         return QuantileTransformer(
             n_quantiles=min(n_values, 1000), output_distribution=self.distribution, subsample=None
         )
+
+    def learned(self) -> dict[str, float]:
+        scores = self.transformer_.quantiles_ if self.deviation_ else np.zeros(1)
+        quartiles = self.mean_ + self.deviation_ * np.quantile(scores, [0.25, 0.5, 0.75])
+        return dict(zip(("lower_quartile", "median", "upper_quartile"), quartiles, strict=True))

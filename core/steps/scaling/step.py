@@ -79,12 +79,11 @@ class Scale(Transformer):
 
     def learned(self) -> dict[str, pd.DataFrame]:
         rows = [
-            (names[place], type(scaler).__name__.lower(), *(scaler.units() or (np.nan, np.nan)))
+            {"feature": names[place], "method": type(scaler).__name__.lower(), **scaler.learned()}
             for (_, names), scalers in zip(self.features_, self.scalers_, strict=True)
             for place, scaler in scalers.items()
         ]
-        table = pd.DataFrame(rows, columns=["feature", "method", "shift", "scale"])
-        return {"scaling": table} if rows else {}
+        return {"scaling": pd.DataFrame(rows)} if rows else {}
 
 
 def _is_dense_numbers(block: Block) -> bool:
