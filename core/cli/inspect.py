@@ -36,7 +36,7 @@ def inspect(
         Print the result as one JSON object.
     """
     from foldwise.schemas.loading import is_recipe_file, load_recipe
-    from foldwise.sources.learning import raise_together
+    from foldwise.sources.inference.table import raise_together
     from foldwise.sources.overview import overview
     from foldwise.sources.rejections import summary
 

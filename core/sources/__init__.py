@@ -1,14 +1,14 @@
 """From files, databases and streams to typed rows under a contract: ingest, combine, validate."""
 
-from foldwise.sources.combine import combine
 from foldwise.sources.contract import Contract
 from foldwise.sources.dataset import Dataset
 from foldwise.sources.export import storable, write_csv
-from foldwise.sources.ingest import ingest, ingest_all, iter_chunks
+from foldwise.sources.joins.combine import combine
 from foldwise.sources.leaks import likely_leaks
+from foldwise.sources.reading.ingest import ingest, ingest_all, iter_chunks
 from foldwise.sources.secrets import redact, redacted_recipe
 from foldwise.sources.source import JoinReport, Source, Table
-from foldwise.sources.validate import validate
+from foldwise.sources.validation import validate
 
 __all__ = [
     "Contract",

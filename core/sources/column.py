@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from foldwise.schemas.section import Label
 from foldwise.schemas.sources import ColumnType
 from foldwise.sources.cells.dates import native_dates, parse_dates
-from foldwise.sources.cells.labels import Levels, is_marker, parse_booleans
+from foldwise.sources.cells.labels import PADDED_CODE, Levels, parse_booleans, plain_value
 from foldwise.sources.cells.numbers import OTHER_MARK, Numbers, parse_numbers, split_native
 from foldwise.sources.cells.text import (
     FEW_CELLS,
@@ -22,6 +22,7 @@ from foldwise.sources.cells.text import (
     as_text,
     contains,
     distinct,
+    fold,
     spread,
     tidy,
     without,
@@ -60,6 +61,7 @@ class ColumnFormat:
     levels: tuple[str, ...] = ()
     ordered: bool = False
     from_numbers: bool = False
+    checked: bool = True  # if not, the column only helps to tell rows apart
     limits: dict[str, Any] = field(default_factory=dict)
     labels: dict[Any, Label] = field(default_factory=dict)
 
@@ -100,9 +102,7 @@ class ColumnFormat:
         unseen: dict[str, int] = {}
         positions = []
         for cell in cells:
-            at = -1 if is_marker(cell, self.markers) else self._levels.position(cell)
-            if at is None and self._is_code(cell):
-                at = -1
+            at = -1 if self.means_missing(cell) else self._levels.position(cell)
             if at is None:
                 at = unseen.setdefault(tidy(cell), len(self.levels) + len(unseen))
             positions.append(at)
@@ -113,6 +113,13 @@ class ColumnFormat:
             )
         codes = spread(positions, codes, -1, np.int32)
         return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+
+    def means_missing(self, cell: str) -> bool:
+        if fold(cell) in self.markers or cell.strip() in self.markers:
+            return True
+        return (
+            bool(self.codes) and not PADDED_CODE.fullmatch(cell) and plain_value(cell) in self.codes
+        )
 
     def finish_numbers(self, native: np.ndarray | None, found: Typed) -> Typed:
         """Merge the numbers read from text with those that were numbers, and blank the codes."""
@@ -133,9 +140,6 @@ class ColumnFormat:
     @cached_property
     def _dtype(self) -> pd.CategoricalDtype:
         return pd.CategoricalDtype(pd.Index(self.levels, dtype="str"), self.ordered)
-
-    def _is_code(self, cell: str) -> bool:
-        return bool(self.codes) and Levels([repr(c) for c in self.codes]).position(cell) is not None
 
     def _read_numbers(self, text: pa.Array, habit: Callable[[], Habit]) -> Typed:
         def parse(mark: str) -> Numbers:

@@ -84,7 +84,11 @@ class Contract:
         """Every failure of a single row; uniqueness, which takes a table, is left to training."""
         sound = {}
         for name, (values, faults) in typed.items():
-            failed = {rule: rows for rule, rows in faults.items() if rows.any()}
+            failed = {
+                rule: rows
+                for rule, rows in faults.items()
+                if self.columns[name].checked and rows.any()
+            }
             if self.columns[name].limits:
                 failed |= self._failed_checks(name, values, list(failed.values()))
             for rule, rows in failed.items():

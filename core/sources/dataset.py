@@ -19,6 +19,7 @@ class Dataset:
     frame: pd.DataFrame  # indexed by position in the table
     table: Table
     features: list[str]
+    identity: list[str]  # a unique id, or else the columns whose content tells rows apart
     types: dict[str, ColumnType]
     contract: Contract
     rejected: pd.DataFrame  # a line for each breach, so one row may have several

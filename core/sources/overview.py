@@ -8,7 +8,7 @@ from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.recipe import Recipe
 from foldwise.sources import usable
 from foldwise.sources.contract import Breach, Contract, typed_frame
-from foldwise.sources.learning import column_spec, learn_columns
+from foldwise.sources.inference.table import column_spec, learn_columns
 from foldwise.sources.profile import count_duplicates, profile
 from foldwise.sources.remarks import on_formats
 from foldwise.sources.source import Table

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from foldwise.schemas.notice import Notice
 from foldwise.schemas.recipe import Recipe
 from foldwise.sources.contract import Breach
-from foldwise.sources.infer import Learned
+from foldwise.sources.inference.learned import Learned
 from foldwise.sources.rejections import policy_for
 
 TOTAL_ROW = "total: the row adds up the others"

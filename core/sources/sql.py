@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from foldwise.schemas.errors import FoldwiseError, import_extra
 from foldwise.schemas.sources import SourceSpec
 from foldwise.sources.formats.frames import frame_of
-from foldwise.sources.retry import PassingFault
+from foldwise.sources.reading.retry import PassingFault
 from foldwise.sources.secrets import redact
 
 _PIECE_ROWS = 50_000

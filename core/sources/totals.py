@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from foldwise.sources.infer import Learned
+from foldwise.sources.inference.learned import Learned
 
 _LABEL = re.compile(r"(sub|grand |gran )?total(es|s)?\b|suma?$", re.IGNORECASE)
 _BARE_LABEL = re.compile(r"(grand |gran )?total(es|s)?( general)?:?", re.IGNORECASE)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.schemas.notice import Notice
-from foldwise.sources.infer import Learned
+from foldwise.sources.inference.learned import Learned
 
 _ID_NAME = re.compile(
     r"(^|[\W_])(id|uuid|guid|dni|nif|folio|identificador|identifier|rownames?)($|[\W_])|_(key|pk)$"

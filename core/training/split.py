@@ -20,7 +20,7 @@ from foldwise.training.sizing import check_memory, plan_folds
 
 def split(dataset: Dataset, recipe: Recipe, test_table: Table | None = None) -> Split:
     dataset, media = read_media(dataset, recipe)
-    identity = _identity(dataset)
+    identity = dataset.identity
     dataset, recipe, history = add_history(dataset, recipe)
     _require_features(dataset)
     frame = dataset.frame
@@ -63,13 +63,6 @@ def split(dataset: Dataset, recipe: Recipe, test_table: Table | None = None) -> 
     )
     check_effects(divided)
     return divided
-
-
-def _identity(dataset: Dataset) -> list[str]:
-    frame = dataset.frame
-    ids = [name for name in frame if dataset.types[name] == "id"]
-    unique = (name for name in ids if frame[name].is_unique and not frame[name].hasnans)
-    return next(([name] for name in unique), list(frame.columns))
 
 
 def _require_features(dataset: Dataset) -> None:

@@ -19,7 +19,8 @@ from support.tables import cells, columns_of, read, recipe_for
 
 from foldwise import FoldwiseError
 from foldwise.schemas.loading import load_recipe
-from foldwise.sources import ingest, ingest_all, redact, redacted_recipe, retry
+from foldwise.sources import ingest, ingest_all, redact, redacted_recipe
+from foldwise.sources.reading import retry
 
 
 @pytest.fixture(autouse=True)

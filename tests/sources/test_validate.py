@@ -251,6 +251,15 @@ class TestColumnsLeftOut:
         assert dataset_of(frame, exclude="year").features == ["income", "once"]
         assert "registro" in dataset_of(frame, columns={"registro": {"type": "number"}}).features
 
+    def test_what_tells_rows_apart_does_not_depend_on_the_features(self, frame):
+        assert dataset_of(frame, features=["year"]).identity == ["customer_id"]
+        frame = frame.iloc[:, 3:].assign(income=["junk", *frame["income"][1:]])
+        chosen = [{"features": ["year"]}, {"exclude": ["income", "same"]}]
+        for dataset in (dataset_of(frame, **settings) for settings in chosen):
+            assert dataset.identity == list(frame)
+            assert dataset.rows_set_aside == 0
+            assert dataset.contract.apply(frame, dataset.identity)[1].isna().all()
+
     def test_duplicate_rows_are_counted_as_pandas_counts_them(self):
         frame = pd.DataFrame(np.random.default_rng(0).integers(0, 3, (300, 5)), columns=[*"abcdy"])
         frame["a"] = frame["a"].map({0: "u", 1: "v"})

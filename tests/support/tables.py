@@ -4,7 +4,7 @@ import pandas as pd
 
 from foldwise.schemas.loading import load_recipe
 from foldwise.sources import combine, ingest, ingest_all, validate
-from foldwise.sources.learning import raise_together
+from foldwise.sources.inference.table import raise_together
 from foldwise.sources.overview import overview
 
 

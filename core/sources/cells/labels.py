@@ -46,10 +46,6 @@ def category_markers(cells: Collection[str], has_blanks: bool) -> frozenset[str]
     return frozenset(markers)
 
 
-def is_marker(cell: str, markers: Collection[str]) -> bool:
-    return fold(cell) in markers or cell.strip() in markers
-
-
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, list[str]]:
     """Each level under its most frequent spelling, with all of its spellings."""
     groups: dict[str, Counter[str]] = {}
@@ -86,7 +82,7 @@ class Levels:
             return self._booleans.get(BOOLEAN_WORDS[folded])
         if PADDED_CODE.fullmatch(folded) and not self.from_numbers:
             return None
-        value = _plain_value(folded)
+        value = plain_value(folded)
         return None if value is None else self._values.get(value)
 
     @cached_property
@@ -106,10 +102,10 @@ class Levels:
         # A spreadsheet strips the zeros of 02134; they can be put back if all codes have one width.
         one_width = len({len(label) for label in self.labels if label.isdigit()}) == 1
         usable = (x if one_width or not PADDED_CODE.fullmatch(x) else "" for x in self.labels)
-        return _unambiguous(map(_plain_value, usable))
+        return _unambiguous(map(plain_value, usable))
 
 
-def _plain_value(cell: str) -> float | None:
+def plain_value(cell: str) -> float | None:
     number = read_number(cell)
     if number is None or number.unit or sum(map(str.isdigit, cell)) > 15:
         return None

@@ -13,9 +13,9 @@ from foldwise.schemas.notice import Notice
 from foldwise.schemas.recipe import Recipe
 from foldwise.schemas.sources import SourceSpec
 from foldwise.sources.cells.text import as_text
-from foldwise.sources.files import File, local_files, unpacked
 from foldwise.sources.formats import Reading, format_of
-from foldwise.sources.media import folder_table, with_absolute_paths
+from foldwise.sources.reading.files import File, local_files, unpacked
+from foldwise.sources.reading.media import folder_table, with_absolute_paths
 from foldwise.sources.secrets import SecretReader, expand
 
 _DATABASES = ("sqlite", "postgres", "mysql", "mariadb", "mssql", "oracle", "duckdb")
@@ -93,7 +93,7 @@ class Opened:
     def _local_files(self) -> list[File]:
         if self._files is None:
             if "://" in self.location.removeprefix("file://"):
-                from foldwise.sources.remote import downloaded
+                from foldwise.sources.reading.remote import downloaded
 
                 packed = downloaded(
                     self.location, expand(self.spec.storage, self.secret), self.scratch

@@ -13,8 +13,8 @@ from foldwise.sources.cells.labels import Levels
 from foldwise.sources.cells.text import MARKERS, as_text, distinct, fold, sample, spread, tidy
 from foldwise.sources.column import TWOFOLD_DATE, ColumnFormat
 from foldwise.sources.habits import Habit, habits_of
-from foldwise.sources.infer import learn_column, stated_markers
-from foldwise.sources.learning import column_spec
+from foldwise.sources.inference.column import learn_column, stated_markers
+from foldwise.sources.inference.table import column_spec
 from foldwise.sources.source import Source
 
 

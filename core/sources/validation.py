@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.schemas.errors import FoldwiseError, suggest
+from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.notice import Notice
-from foldwise.schemas.recipe import ColumnSpec, Recipe
+from foldwise.schemas.recipe import Recipe
 from foldwise.sources import remarks, usable
 from foldwise.sources.contract import Breach, Contract, blanked, typed_frame
 from foldwise.sources.dataset import Dataset
-from foldwise.sources.habits import Habit
-from foldwise.sources.infer import Learned, declared_type, learn_column
-from foldwise.sources.learning import column_spec, learn_columns, own_labels, raise_together
+from foldwise.sources.inference.learned import Learned
 from foldwise.sources.profile import count_duplicates, profile
 from foldwise.sources.rejections import (
     any_of,
@@ -24,16 +22,22 @@ from foldwise.sources.rejections import (
     stop_if_too_many,
     summary,
 )
-from foldwise.sources.rules import Rule
+from foldwise.sources.selection import (
+    candidate_features,
+    identifying_columns,
+    learn_selected,
+    named_columns,
+)
 from foldwise.sources.source import Table
 from foldwise.sources.totals import total_rows
 
 
 def validate(table: Table, recipe: Recipe) -> Dataset:
     """Rows read always equal the rows of the frame plus the rows set aside."""
-    named = _named_columns(table, recipe)
-    candidates, left_out = _candidates(table, recipe)
-    learned = _learn(table, recipe, named, candidates)
+    named = named_columns(table, recipe)
+    candidates, left_out = candidate_features(table, recipe)
+    identifying = identifying_columns(table, recipe)
+    learned = learn_selected(table, recipe, named.union(candidates), identifying)
     contract = Contract(
         {n: x.form for n, x in learned.items()}, recipe.contract.rules, table.joined
     )
@@ -51,9 +55,9 @@ def validate(table: Table, recipe: Recipe) -> Dataset:
     features = [name for name in candidates if name not in left_out]
     described = profile(contract.columns, values)
     duplicates = count_duplicates(values.values(), len(kept))
-    for name in left_out.keys() & values.keys() - named:
-        if contract.columns[name].type != "id":
-            del values[name], contract.columns[name]
+    identity = _identity([name for name in identifying if name in values], contract, values)
+    for name in values.keys() - {*features, *named, *identity}:
+        del values[name], contract.columns[name]
 
     rows_read = len(table.frame) + len(table.main.malformed)
     lines = listing(table, [*unusable, *breaches])
@@ -62,6 +66,7 @@ def validate(table: Table, recipe: Recipe) -> Dataset:
         frame=typed_frame(values, pd.Index(kept)),
         table=table,
         features=features,
+        identity=identity,
         types=contract.types,
         contract=contract,
         rejected=stacked([table.main.malformed, lines, table.rejected]),
@@ -71,75 +76,6 @@ def validate(table: Table, recipe: Recipe) -> Dataset:
         notices=notices,
         duplicates=duplicates,
     )
-
-
-def _named_columns(table: Table, recipe: Recipe) -> set[str]:
-    """The columns that the recipe has a use for. A name that the table lacks is an error."""
-    imputes = [recipe.prepare.impute, *(spec.impute for spec in recipe.columns.values())]
-    mentions = [
-        *recipe.role_columns().items(),
-        *(("features", name) for name in recipe.features or ()),
-        *(("columns", name) for name in recipe.columns if name not in table.summarised),
-        *(("contract.rules", x) for text in recipe.contract.rules for x in Rule(text).columns),
-        *(("forecast.by", name) for name in (recipe.forecast and recipe.forecast.by) or ()),
-        *(("slices", name) for name in recipe.slices),
-        *(("impute.by", name) for impute in imputes if impute for name in impute.by or ()),
-    ]
-    present = table.frame.columns
-    raise_together(
-        [
-            FoldwiseError(f"{key}: there is no column '{name}'. {suggest(name, present)}")
-            for key, name in [*mentions, *(("exclude", name) for name in recipe.exclude)]
-            if name not in present
-        ]
-    )
-    return {name for _, name in mentions} | (table.summarised & set(recipe.columns) & set(present))
-
-
-def _candidates(table: Table, recipe: Recipe) -> tuple[list[str], dict[str, Notice]]:
-    """The columns that the recipe allows as features, and the reason for each that it does not."""
-    if recipe.target.column in (recipe.features or ()):
-        raise FoldwiseError(f"features: '{recipe.target.column}' is the target. Take it out.")
-    roles = {name for key, name in recipe.role_columns().items() if key != "split.time"}
-    listed = [name for name in table.frame.columns if name not in roles]
-    left_out = {}
-    if recipe.features is not None:
-        left_out = {name: usable.NOT_LISTED for name in listed if name not in recipe.features}
-        listed = list(dict.fromkeys(recipe.features))
-    left_out |= dict.fromkeys(recipe.exclude, usable.EXCLUDED)
-    return [name for name in listed if name not in left_out], left_out
-
-
-def _learn(
-    table: Table, recipe: Recipe, named: set[str], candidates: list[str]
-) -> dict[str, Learned]:
-    frame, target = table.frame, recipe.target.column
-    needed = named.union(candidates)
-    wanted = [name for name in frame.columns if name in needed or usable.named_like_id(name)]
-    specs = {name: column_spec(recipe, name, table.source_of(name).name) for name in wanted}
-    for key, name in recipe.role_columns().items():
-        counted = key == "target" and recipe.target.kind in ("regression", "count")
-        if (counted or key in ("weight", "target.exposure")) and not declared_type(specs[name]):
-            specs[name] = specs[name].model_copy(update={"type": "number"})
-    learned, errors = learn_columns(frame, specs, levels_only={target})
-    raise_together([error for name, error in errors.items() if name in needed])
-
-    chosen = {*(recipe.features or ()), *recipe.role_columns().values()} - {recipe.split.group}
-    for name, column in list(learned.items()):
-        if declared_type(specs[name]):
-            continue
-        if name in chosen and column.form.type == "id":
-            learned[name] = _retyped(frame[name], specs[name], "category")
-        elif name not in chosen and candidates != [name] and usable.is_identifier(name, column):
-            learned[name] = _retyped(frame[name], specs[name], "id")
-        elif name not in needed and column.form.type != "id":
-            del learned[name]
-    learned[target].form.labels = own_labels(frame[target], learned[target])
-    return learned
-
-
-def _retyped(cells: pd.Series, spec: ColumnSpec, kind: str) -> Learned:
-    return learn_column(str(cells.name), cells, spec.model_copy(update={"type": kind}), Habit())
 
 
 def _enforce(
@@ -189,6 +125,15 @@ def _missing_roles(recipe: Recipe, values: Mapping[str, Any]) -> Iterator[Breach
                 yield Breach([name], "weight: negative", values[name] < 0)
             else:
                 yield Breach([name], "target.exposure: not positive", values[name] <= 0)
+
+
+def _identity(names: list[str], contract: Contract, values: Mapping[str, Any]) -> list[str]:
+    for name in names:
+        if contract.columns[name].type == "id":
+            ids = pd.Series(values[name])
+            if not ids.hasnans and ids.is_unique:
+                return [name]
+    return names
 
 
 def _useless(

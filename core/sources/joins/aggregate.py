@@ -9,8 +9,8 @@ from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.recipe import Recipe
 from foldwise.schemas.sources import JoinSpec
 from foldwise.sources.contract import Contract, blanked
-from foldwise.sources.learning import column_spec, learn_columns, raise_together
-from foldwise.sources.matching import Match
+from foldwise.sources.inference.table import column_spec, learn_columns, raise_together
+from foldwise.sources.joins.matching import Match
 from foldwise.sources.rejections import any_of, listing, policy_for, stop_if_too_many
 from foldwise.sources.source import Source, Table
 

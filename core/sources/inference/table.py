@@ -12,7 +12,8 @@ from foldwise.schemas.recipe import ColumnSpec, Recipe
 from foldwise.schemas.section import Label
 from foldwise.sources.cells.text import as_text, distinct, fold, is_number, tidy
 from foldwise.sources.habits import Habit, habits_of
-from foldwise.sources.infer import Learned, learn_column
+from foldwise.sources.inference.column import learn_column
+from foldwise.sources.inference.learned import Learned
 
 _ROWS_WORTH_THREADS = 50_000
 _MOST_ERRORS_SHOWN = 8

@@ -8,8 +8,9 @@ import pandas as pd
 from foldwise.schemas.features import MEDIA_SUFFIXES
 from foldwise.schemas.recipe import Recipe
 from foldwise.sources.cells.text import MARKERS, fold, holds_text
-from foldwise.sources.files import is_hidden, is_table
-from foldwise.sources.infer import declared_type, media_type
+from foldwise.sources.inference.column import declared_type
+from foldwise.sources.inference.words import media_type
+from foldwise.sources.reading.files import is_hidden, is_table
 
 _SUFFIXES = {suffix for suffixes in MEDIA_SUFFIXES.values() for suffix in suffixes}
 

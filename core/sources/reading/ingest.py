@@ -17,12 +17,12 @@ from foldwise.schemas.recipe import Recipe
 from foldwise.schemas.sources import SourceSpec
 from foldwise.sources.formats.frames import numbered
 from foldwise.sources.habits import attach
-from foldwise.sources.media import with_absolute_paths
-from foldwise.sources.pieces import Findings, Opened, Piece, frame_digest
-from foldwise.sources.retry import PassingFault, with_retries
+from foldwise.sources.reading.media import with_absolute_paths
+from foldwise.sources.reading.pieces import Findings, Opened, Piece, frame_digest
+from foldwise.sources.reading.retry import PassingFault, with_retries
+from foldwise.sources.reading.stacking import Stack
 from foldwise.sources.secrets import SecretReader, redact
 from foldwise.sources.source import REJECTED_COLUMNS, Source
-from foldwise.sources.stacking import Stack
 
 
 def ingest(

@@ -10,7 +10,7 @@ import pandas as pd
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.sources import AsOfSpec, JoinSpec
 from foldwise.sources.contract import shown_values
-from foldwise.sources.keys import Keys, Side, match_keys
+from foldwise.sources.joins.keys import Keys, Side, match_keys
 
 _KEYS_SHOWN = 5
 

@@ -13,7 +13,7 @@ from foldwise.sources.cells.numbers import read_number
 from foldwise.sources.cells.text import as_text, fold, holds_text
 from foldwise.sources.habits import Habit, Survey, agreed
 from foldwise.sources.limits import check_columns
-from foldwise.sources.pieces import Piece
+from foldwise.sources.reading.pieces import Piece
 from foldwise.sources.remarks import some
 
 _SWAP_MARKS = str.maketrans(".,", ",.")
@@ -45,7 +45,7 @@ class Stack:
             blank = not len(frame) or (pd.isna(frame[name].iat[0]) and frame[name].isna().all())
             if known is None or name in self._blank:
                 self._dtypes[name] = dtype
-                self._blank = self._blank | {name} if blank else self._blank - {name}
+                (self._blank.add if blank else self._blank.discard)(name)
             elif not blank:
                 self._dtypes[name] = _common(known, dtype)
         check_columns(len(self._dtypes))

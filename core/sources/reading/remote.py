@@ -9,8 +9,8 @@ from urllib.parse import unquote, urlsplit
 import fsspec
 
 from foldwise.schemas.errors import FoldwiseError, import_extra
-from foldwise.sources.files import File, is_table
-from foldwise.sources.retry import PassingFault
+from foldwise.sources.reading.files import File, is_table
+from foldwise.sources.reading.retry import PassingFault
 from foldwise.sources.secrets import redact
 
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)

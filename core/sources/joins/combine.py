@@ -10,12 +10,12 @@ from foldwise.schemas.errors import FoldwiseError, suggest
 from foldwise.schemas.notice import Notice
 from foldwise.schemas.recipe import Recipe
 from foldwise.schemas.sources import JoinSpec
-from foldwise.sources.aggregate import sound_values, summaries
 from foldwise.sources.contract import LearnedJoin, match_columns
 from foldwise.sources.habits import attach, habits_of
-from foldwise.sources.ingest import joint_digest
-from foldwise.sources.keys import Side
-from foldwise.sources.matching import Match, match_rows
+from foldwise.sources.joins.aggregate import sound_values, summaries
+from foldwise.sources.joins.keys import Side
+from foldwise.sources.joins.matching import Match, match_rows
+from foldwise.sources.reading.ingest import joint_digest
 from foldwise.sources.rejections import stacked
 from foldwise.sources.source import JoinReport, Origin, Source, Table
 

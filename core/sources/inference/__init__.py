@@ -1,0 +1,1 @@
+"""Learning each column's type and format from its training cells."""

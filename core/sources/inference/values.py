@@ -1,0 +1,141 @@
+"""Whether a column holds numbers or dates, and if so how it writes them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foldwise.schemas.errors import FoldwiseError
+from foldwise.schemas.recipe import ColumnSpec
+from foldwise.schemas.sources import ColumnType
+from foldwise.sources.cells.dates import is_date, native_dates
+from foldwise.sources.cells.labels import (
+    PADDED_CODE,
+)
+from foldwise.sources.cells.numbers import is_sign, read_number, split_native
+from foldwise.sources.cells.text import (
+    MARKERS,
+    as_text,
+    distinct,
+    fold,
+    sample,
+)
+from foldwise.sources.column import ColumnFormat, Typed
+from foldwise.sources.habits import Habit
+from foldwise.sources.inference.conventions import Ambiguous, learn_dates, learn_numbers
+from foldwise.sources.inference.learned import Learned
+
+_FEW_LEVELS = 12
+_LARGEST_EXACT = 2**53
+
+
+def learn_values(
+    name: str,
+    cells: pd.Series,
+    kind: ColumnType | None,
+    spec: ColumnSpec,
+    habit: Habit,
+    blank: ColumnFormat,
+) -> Learned | None:
+    """The column as numbers or dates, if that is what it holds."""
+    if kind in (None, "date") and (dates := native_dates(cells)) is not None:
+        return Learned(replace(blank, type="date"), Typed(dates, {}))
+    if kind not in (None, "number", "date") or (kind is None and _holds_booleans(cells)):
+        return None
+    native, text = (None, as_text(cells)) if kind == "date" else split_native(cells)
+    words = [] if text is None else [c for c in sample(text, 12) if fold(c) not in blank.markers]
+    if kind is None and any(map(PADDED_CODE.fullmatch, words)) and all(map(str.isdigit, words)):
+        return None
+    numeric = 3 * sum(read_number(word) is not None for word in words) >= len(words)
+    if kind == "number" or (kind is None and (numeric or _mostly_filled(native))):
+        form = replace(blank, decimal=spec.decimal)
+        if learned := _learn_numbers(name, native, text, form, habit, declared=kind is not None):
+            return learned
+    # Eight digits are a date only where the recipe says so.
+    dated = 3 * sum(is_date(word) and not word.isdigit() for word in words) >= len(words)
+    if kind == "date" or dated:
+        form = replace(blank, type="date", day_first=spec.day_first, date_format=spec.date_format)
+        typed, doubt = _attempt(learn_dates, name, as_text(cells), form, habit)
+        read, unread = (~np.isnat(typed.values)).sum(), _unreadable(typed).sum()
+        if kind == "date" or read >= max(1, 3 * unread):
+            if doubt:
+                raise doubt
+            return Learned(form, typed)
+    return None
+
+
+def _holds_booleans(cells: pd.Series) -> bool:
+    return cells.dtype.kind == "b" or (
+        cells.dtype == object and pd.api.types.infer_dtype(cells) == "boolean"
+    )
+
+
+def _mostly_filled(native: np.ndarray | None) -> bool:
+    return native is not None and np.isnan(native).mean() < 0.7
+
+
+def _attempt(learn: Any, *arguments: Any) -> tuple[Typed, FoldwiseError | None]:
+    """An ambiguity matters only if the column turns out to have that type."""
+    try:
+        return learn(*arguments), None
+    except Ambiguous as doubt:
+        return doubt.typed, FoldwiseError(str(doubt))
+
+
+def _unreadable(typed: Typed) -> np.ndarray:
+    return np.logical_or.reduce([np.zeros(len(typed.values), bool), *typed.faults.values()])
+
+
+def _learn_numbers(
+    name: str,
+    native: np.ndarray | None,
+    text: pa.Array | None,
+    form: ColumnFormat,
+    habit: Habit,
+    declared: bool,
+) -> Learned | None:
+    found, doubt = Typed(None, {}), None
+    if text is not None:
+        found, doubt = _attempt(learn_numbers, name, text, form, habit)
+    typed = form.finish_numbers(native, found)
+    largest = max(
+        np.fmax.reduce(typed.values, initial=0.0), -np.fmin.reduce(typed.values, initial=0.0)
+    )
+    sizes = np.abs(typed.values[:: max(1, len(typed.values) // 10_000)])
+    if largest > 0:
+        form.sizes = (float(np.min(sizes, where=sizes > 0, initial=largest)), float(largest))
+    if not declared and text is not None and not _holds_numbers(typed, text, form, largest):
+        return None
+    if doubt:
+        raise doubt
+    return Learned(form, typed)
+
+
+def _holds_numbers(typed: Typed, text: pa.Array, form: ColumnFormat, largest: float) -> bool:
+    values, junk = typed.values, _unreadable(typed)
+    if _holds_codes(text, values, largest):
+        return False
+    if not largest and np.isnan(values).all():
+        return {fold(cell) for cell in distinct(text)[1]} <= MARKERS | {"na"}
+    has_word = bool(form.unit) and not is_sign(form.unit)
+    if not junk.any() and not has_word:
+        return True
+    numbers = values[~np.isnan(values)]
+    few_numbers = len(pd.unique(numbers)) <= _FEW_LEVELS
+    words = len(text.filter(junk).unique())
+    if few_numbers and (has_word or junk.sum() > max(words, 0.02 * len(numbers))):
+        return False  # a scale such as 0, 1, 2, 3+
+    return len(numbers) >= (1 if words <= 3 else 4) * junk.sum()
+
+
+def _holds_codes(text: pa.Array, values: np.ndarray, largest: float) -> bool:
+    """Leading zeros, or more digits than a float keeps, mean that the digits are a name."""
+    if np.fmax.reduce(values[:2000] % 1, initial=0.0) > 0:
+        return False
+    if largest >= _LARGEST_EXACT and pc.match_substring_regex(text, r"^\s*\d{16,}\s*$").true_count:
+        return True
+    suspects = text.filter(pc.less(text, "1")).unique()
+    return bool(pc.match_substring_regex(suspects, r"^[\s']*0\d+\s*$").true_count)

@@ -1,0 +1,1 @@
+"""Bringing other sources into the main table."""
