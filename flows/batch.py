@@ -9,6 +9,7 @@ from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.loading import is_recipe_file, load_recipe
 from foldwise.schemas.operations import BatchSpec
 from foldwise.schemas.recipe import Recipe
+from foldwise.schemas.sources import SourceSpec
 from foldwise.schemas.split import ComputeSpec
 from foldwise.scoring.batches import Batch
 from foldwise.tasks.secrets import read_secret
@@ -26,14 +27,14 @@ def recipe_for(model: str, stored: StoredModel, dask: str | None = None) -> Reci
         recipe = load_recipe(model)
     else:
         # The cluster that the model was trained on may be long gone.
-        recipe = stored.recipe.model_copy(update={"compute": ComputeSpec()})
-    return recipe.model_copy(update={"compute": ComputeSpec(dask=dask)}) if dask else recipe
+        recipe = stored.recipe.model_copy(update={"compute": ComputeSpec(workers=None)})
+    return load_recipe(recipe, overrides={"compute.dask": dask}) if dask else recipe
 
 
 def batch_of(stored: StoredModel, recipe: Recipe, data: str | None, default: BatchSpec) -> Batch:
     if data:
         main = next(iter(recipe.sources.values()))
-        source = main.pointing_at(data).anchored(Path.cwd())
+        source = main.pointing_at(SourceSpec(path=data).anchored(Path.cwd()).location)
     elif default.source is not None:
         source = default.source.anchored(recipe.folder)
     else:

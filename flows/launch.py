@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import psutil
 from prefect import flow, get_client
+from prefect.exceptions import TerminationSignal
 from prefect.flow_engine import run_flow
 from prefect.runtime import deployment, flow_run
 from prefect.states import Cancelled, Pending, State
@@ -17,6 +18,7 @@ from prefect.states import Cancelled, Pending, State
 from foldwise.flows.recovery import close_dead_runs
 from foldwise.flows.scheduling import absorb_late_runs
 from foldwise.schemas.errors import FoldwiseError
+from foldwise.sources import redact
 from foldwise.tasks.progress import RunCancelled, showing_progress
 from foldwise.tracking.liveness import alive, new_run_name
 
@@ -24,6 +26,7 @@ R = TypeVar("R")
 
 RUNNER_PID = "FOLDWISE_RUNNER_PID"
 ANY_TABLE = "any-table"  # the deployment that belongs to no recipe
+_SECONDS_TO_RECORD_THE_END = 5
 
 
 def run_directly(flow_name: str, subject: str, shown: dict[str, Any], work: Callable[[], R]) -> R:
@@ -56,11 +59,10 @@ def run_directly(flow_name: str, subject: str, shown: dict[str, Any], work: Call
 
 def name_deployed_run() -> str:
     """Named after the recipe, or after the table in a run of the general deployment."""
-    subject = deployment.name
-    if subject in (None, ANY_TABLE):
-        given = flow_run.parameters.get("target") or Path(flow_run.parameters.get("data", "")).stem
-        subject = "".join(sign if sign.isalnum() else "-" for sign in given) or "run"
-    return new_run_name(subject)
+    if deployment.name not in (None, ANY_TABLE):
+        return new_run_name(deployment.name)
+    given = flow_run.parameters
+    return new_run_name(given.get("target") or Path(redact(given.get("data", ""))).stem)
 
 
 @contextmanager
@@ -74,6 +76,12 @@ def deployed_run() -> Iterator[None]:
             yield
         except FoldwiseError as error:
             raise error from None
+        except (KeyboardInterrupt, TerminationSignal):
+            # Once Prefect has recorded the end, the process need not wait for fits under way.
+            ending = threading.Timer(_SECONDS_TO_RECORD_THE_END, os._exit, [0])
+            ending.daemon = True
+            ending.start()
+            raise
 
 
 def _die_with(pid: int) -> None:

@@ -7,7 +7,7 @@ from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.context import FlowRunContext
 from prefect.runtime import deployment
-from prefect.states import Cancelled
+from prefect.states import Cancelled, State
 
 from foldwise.tasks.progress import log
 
@@ -33,6 +33,8 @@ def absorb_late_runs() -> None:
     with get_client(sync_client=True) as client:
         while late := client.read_flow_runs(flow_run_filter=overdue):
             for run in late:
-                skipped = Cancelled(name="Skipped", message="Another run caught up for this one.")
+                skipped: State = Cancelled(
+                    name="Skipped", message="Another run caught up for this one."
+                )
                 client.set_flow_run_state(run.id, skipped, force=True)
             log.info("Skipped %d late runs of this schedule", len(late))

@@ -17,7 +17,7 @@ class ScheduleSpec(Section):
 
     cron: str | None = None
     """Five fields, such as "0 6 * * *"."""
-    interval: timedelta | None = Field(None, ge=timedelta(seconds=1))
+    interval: timedelta | None = Field(default=None, ge=timedelta(seconds=1))
     """Seconds, or an ISO 8601 duration such as PT6H."""
     timezone: str = "UTC"
 
@@ -42,7 +42,7 @@ class PromotionSpec(Section):
     """If false, only `foldwise promote` changes the champion."""
     thresholds: dict[str, float] = Field(default_factory=dict)
     """The worst acceptable test value of each metric."""
-    min_rows: int = Field(30, ge=1)
+    min_rows: int = Field(default=30, ge=1)
     """The fewest rows, new to both models, on which a champion can be replaced."""
 
 
@@ -97,7 +97,7 @@ class ScoreSpec(BatchSpec):
 class MonitorSpec(BatchSpec):
     """Watching new data for drift and lost accuracy."""
 
-    min_shift: float = Field(0.1, gt=0, lt=1)
+    min_shift: float = Field(default=0.1, gt=0, lt=1)
     """The smallest share of rows that must have moved for an alert."""
     retrain: bool = False
     """Whether an alert starts the train deployment."""

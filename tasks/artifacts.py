@@ -27,7 +27,7 @@ def publish_validation(dataset: Dataset, subject: str) -> None:
     counts = f"{dataset.rows_read:,} rows read, {len(dataset.frame):,} accepted."
     broken = dataset.rejected.groupby(["column", "rule"], dropna=False).size()
     types = pd.DataFrame(dataset.types.items(), columns=["column", "type"])
-    lines = [counts, *dataset.notices, *dataset.left_out.values()]
+    lines: list[Notice | str] = [counts, *dataset.notices, *dataset.left_out.values()]
     publish("Validation", subject, lines, [broken.reset_index(name="cells"), types])
 
 

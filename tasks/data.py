@@ -6,8 +6,8 @@ from foldwise import sources
 from foldwise.schemas.recipe import Recipe
 from foldwise.schemas.sources import SourceSpec
 from foldwise.tasks import artifacts
-from foldwise.tasks.secrets import read_secret
 from foldwise.tasks.progress import log
+from foldwise.tasks.secrets import read_secret
 from foldwise.tasks.stage import stage
 
 

@@ -1,9 +1,11 @@
 """The foldwise command. Its modules import their libraries only when a command runs."""
 
 import gc
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
+from pathlib import Path
 
 from cyclopts import App, Parameter
 
@@ -19,7 +21,8 @@ app = App(
     result_action="return_none",
     suppress_keyboard_interrupt=False,
 )
-_COMMANDS = [
+_INTERRUPTED = 130
+_COMMANDS: list[Callable[..., None]] = [
     train.train,
     inspect.inspect,
     init.init,
@@ -41,14 +44,23 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except (FoldwiseError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
+    except MemoryError:
+        print("Error: out of memory. Try fewer rows or columns.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
-        return 130
+        return _INTERRUPTED
     return 0
 
 
 def main() -> None:
+    if not os.environ.get("PREFECT_API_URL"):
+        # Keeps Prefect out of the home folder, and the user's own profile out of this project.
+        os.environ["PREFECT_HOME"] = str(Path.cwd() / ".foldwise" / "prefect")
     status = run()
+    if status == _INTERRUPTED:
+        # The run's end is recorded. A normal exit would wait for the fits still under way.
+        os._exit(status)
     # Spares the interpreter a last sweep over every imported object, which takes a second.
     gc.freeze()
     sys.exit(status)

@@ -38,7 +38,7 @@ class Reference:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        profiles = {
+        profiles: dict[str, Any] = {
             part: {
                 name: Profile(Bins(**p["bins"]), p["counts"]) for name, p in stored[part].items()
             }

@@ -4,6 +4,7 @@ import inspect
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import httpx
 from mlflow.exceptions import MlflowException
@@ -21,7 +22,9 @@ from foldwise.tracking.addresses import without_credentials
 @contextmanager
 def connected(url: str, auth: str | None) -> Iterator[None]:
     """On leaving, every log line and task state has been sent."""
-    updates = {PREFECT_API_URL: url} | ({PREFECT_API_AUTH_STRING: auth} if auth else {})
+    updates: dict[Any, str] = {PREFECT_API_URL: url} | (
+        {PREFECT_API_AUTH_STRING: auth} if auth else {}
+    )
     with temporary_settings(updates), _readable_failures(url):
         with get_client(sync_client=True) as client:
             client.api_version()

@@ -7,6 +7,7 @@ import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from prefect import get_client
 from prefect.exceptions import ObjectNotFound
@@ -42,7 +43,7 @@ def serve_recipes(
             prefetch_seconds=_SECONDS_BETWEEN_CHECKS,
             limit=_RUNS_AT_ONCE,
         )
-        served = [runner.add_deployment(deployment) for deployment in wanted]
+        served: list[Any] = [runner.add_deployment(deployment) for deployment in wanted]
         close_dead_runs()
         if sole_runner:
             close_unstarted_runs(served)

@@ -71,13 +71,11 @@ def _only_one() -> Iterator[None]:
 
 
 def _start_prefect(host: str, port: int) -> ChildServer:
-    settings = _prefect_settings()
     # The runs that the runner starts inherit these.
     os.environ["PREFECT_API_URL"] = f"{url_of(host, port)}/api"
-    os.environ["PREFECT_HOME"] = settings["PREFECT_HOME"]
     if auth := credentials():
         os.environ["PREFECT_API_AUTH_STRING"] = auth
-    return ChildServer("prefect", settings, host, port)
+    return ChildServer("prefect", _prefect_settings(), host, port)
 
 
 def _prefect_settings() -> dict[str, str]:

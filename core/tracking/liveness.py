@@ -1,5 +1,6 @@
 """Telling live runs from dead ones: a run holds a lock named after it for as long as it lives."""
 
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -14,7 +15,8 @@ from foldwise.tracking.workspace import if_free, lock, state_folder
 
 def new_run_name(subject: str) -> str:
     """A name that a run bears in both tools, and no other run does."""
-    return f"{subject[:80]}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    plain = re.sub(r"\W+", "-", subject)[:50].strip("-") or "run"
+    return f"{plain}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
 def scratch_folder(run_name: str) -> Path:

@@ -88,8 +88,7 @@ class TrackedRun:
                 self.client.set_terminated(self.id)
         elif isinstance(error, Exception):
             cause = str(error) if isinstance(error, FoldwiseError) else repr(error)
-            self.log(tags={"error": redact(cause)})
-            self.client.set_terminated(self.id, "FAILED")
+            _end_badly(self.client, self.client.get_run(self.id), "FAILED", redact(cause))
         else:
             mark_killed(self.client, self.name, "It was cancelled or interrupted.")
 
@@ -100,22 +99,27 @@ def experiment_named(client: MlflowClient, name: str) -> str:
         experiment = client.get_experiment_by_name(name)
         if experiment is None:
             root = artifact_root()
-            return client.create_experiment(name, root and (root / name).as_uri(), _EXPERIMENT_TAGS)
+            location = None if root is None else (root / name).as_uri()
+            return client.create_experiment(name, location, _EXPERIMENT_TAGS)
         if experiment.lifecycle_stage == "deleted":
             client.restore_experiment(experiment.experiment_id)
         return experiment.experiment_id
 
 
 def mark_killed(client: MlflowClient, run_name: str, cause: str) -> None:
-    """Close whatever the run of this name left open, and disown its half-written model."""
+    """Close whatever the run of this name left open."""
     experiments = [each.experiment_id for each in client.search_experiments()]
     left_open = f"tags.`foldwise.run` = '{run_name}' and attributes.status = 'RUNNING'"
     for run in client.search_runs(experiments, left_open):
-        pending = f"source_run_id = '{run.info.run_id}' and status = 'PENDING'"
-        for model in client.search_logged_models([run.info.experiment_id], pending):
-            client.finalize_logged_model(model.model_id, LoggedModelStatus.FAILED)
-        client.set_tag(run.info.run_id, "error", cause)
-        client.set_terminated(run.info.run_id, "KILLED")
+        _end_badly(client, run, "KILLED", cause)
+
+
+def _end_badly(client: MlflowClient, run: Run, status: str, cause: str) -> None:
+    half_written = f"source_run_id = '{run.info.run_id}' and status = 'PENDING'"
+    for model in client.search_logged_models([run.info.experiment_id], half_written):
+        client.finalize_logged_model(model.model_id, LoggedModelStatus.FAILED)
+    client.set_tag(run.info.run_id, "error", _text(cause))
+    client.set_terminated(run.info.run_id, status)
 
 
 def last_training(client: MlflowClient, name: str, fingerprint: str | None = None) -> Run | None:

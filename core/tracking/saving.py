@@ -66,7 +66,7 @@ def _signature(predictor: Predictor) -> ModelSignature:
         ColSpec("double" if values.dtype == float else AnyType(), name, required=name != "problem")
         for name, values in answers.items()
     ]
-    return ModelSignature(Schema(inputs), Schema(outputs))
+    return ModelSignature(Schema([*inputs]), Schema([*outputs]))
 
 
 def _environment(study: Study) -> dict[str, Any]:

@@ -14,11 +14,10 @@ def store_folder() -> Path:
 
 def state_folder(name: str) -> Path:
     """A folder for one kind of working state, created if need be."""
-    root = Path.cwd() / ".foldwise"
-    # Prefect's database, kept here, may hold the user's secret blocks.
-    root.mkdir(mode=0o700, exist_ok=True)
-    (root / name).mkdir(exist_ok=True)
-    return root / name
+    folder = Path.cwd() / ".foldwise" / name
+    # Private, because Prefect's database may hold the user's secret blocks.
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
 
 
 def lock(name: str) -> FileLock:

@@ -119,7 +119,6 @@ def test_a_full_disk_fails_the_run_and_spares_the_champion(command, monkeypatch)
     assert "No space left" in failed.data.tags["error"]
     assert len(open_store().search_model_versions()) == 1
     assert foldwise.load("spend").predict(customers(5)).equals(expected)
-    command("promote", "spend", 1)
     models = open_store().search_logged_models([failed.info.experiment_id])
     assert sorted(str(model.status) for model in models) == ["FAILED", "READY"]
 

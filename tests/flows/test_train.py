@@ -14,6 +14,7 @@ from support.prefect_runs import Prefect
 from support.processes import wait_for
 
 import foldwise
+from foldwise.services.session import session
 from foldwise.tracking.store import open_store
 
 STAGES = {
@@ -162,3 +163,13 @@ def test_rerun_says_whether_data_and_result_are_the_same(command):
     assert again["run_id"] != first.json["run_id"]
     write_customers(Path("customers.csv"), seed=1)
     assert "data is different, and the result is different" in command("rerun", again["run_id"]).out
+
+
+def test_a_secret_block_fills_in_a_source(command):
+    from prefect.blocks.system import Secret
+
+    with session("foldwise.tasks.secrets"):
+        Secret(value=str(write_customers(Path("hidden.csv").absolute()))).save("where", True)
+    found = command("train", "${secret:where}", "--target", "spend", *QUICK, "--json")
+    assert found.json["rows"]["read"] == 240
+    assert "no Secret block 'absent'" in command("train", "${secret:absent}", "--target", "y").err

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -88,5 +90,5 @@ def test_chunks_give_the_answer_of_the_whole(cuts):
     before, now = awkward(300, rng), awkward(200, rng).assign(skewed=1.0)
     now["few"] = pd.Categorical(rng.choice(list("axyz"), 200))
     edges = [0, *sorted(cuts), 200]
-    chunks = [now.iloc[a:b] for a, b in zip(edges, edges[1:], strict=False)]
+    chunks = [now.iloc[a:b] for a, b in pairwise(edges)]
     assert drifted(before, *chunks) == drifted(before, now) != {}

@@ -79,10 +79,10 @@ def page():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not installed")
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium)
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = driver.chromium.launch(executable_path=chromium, args=[offline])
         context = browser.new_context(viewport={"width": 1900, "height": 1000})
         context.set_default_timeout(90_000)
-        context.route(lambda url: "//127.0.0.1:" not in url, lambda route: route.abort())
         yield context.new_page()
         browser.close()
 

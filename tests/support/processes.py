@@ -8,7 +8,6 @@ import time
 from pathlib import Path
 
 import psutil
-
 from support.flows import SERVER_VARIABLES
 
 FOLDWISE = Path(sys.executable).with_name("foldwise")
