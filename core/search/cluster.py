@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from itertools import islice
+from queue import Empty, SimpleQueue
 from typing import Any
 from uuid import uuid4
 
@@ -56,17 +57,20 @@ class Cluster(Executor):
     ) -> Iterator[tuple[int, T]]:
         waiting = enumerate(tasks)
         running: dict[Any, int] = {}
+        done: SimpleQueue[Any] = SimpleQueue()
         with self._explained():
             self._send(shared)
             while True:
                 # One task in hand for each thread hides the round trip.
                 for position, task in islice(waiting, 2 * self.workers - len(running)):
                     call = versions(), self._pieces, dumps((function, task))
-                    running[self._client.submit(_run, *call, key=f"foldwise-{uuid4()}")] = position
+                    future = self._client.submit(_run, *call, key=f"foldwise-{uuid4()}")
+                    future.add_done_callback(done.put)
+                    running[future] = position
                 if not running:
                     return
-                for future in self._some_done(list(running)):
-                    yield running.pop(future), loads(future.result())
+                future = self._next_done(done)
+                yield running.pop(future), loads(future.result())
 
     def _send(self, shared: Any) -> None:
         """As plugins, which each worker gets once, even one that joins late or is restarted."""
@@ -80,11 +84,12 @@ class Cluster(Executor):
             self._pieces.append(f"{start}-{at}")
             self._client.register_plugin(_Piece(packed[at : at + _PIECE_BYTES]), self._pieces[-1])
 
-    def _some_done(self, futures: list[Any]) -> set[Any]:
+    def _next_done(self, done: SimpleQueue[Any]) -> Any:
+        """Waits as long as it takes, provided that there are workers."""
         while True:
             try:
-                return distributed.wait(futures, timeout=5, return_when="FIRST_COMPLETED").done
-            except TimeoutError:
+                return done.get(timeout=5)
+            except Empty:
                 self._await_workers()
 
     def _await_workers(self) -> None:
