@@ -41,9 +41,11 @@ def _slices(column: pd.Series) -> pd.Series:
 
 
 def _ranges(column: pd.Series) -> pd.Series:
-    quarter = pd.qcut(column, _RANGES, labels=False, duplicates="drop")
+    """Quartiles. Ties stay together, so a column of mostly zeros gives the zeros and the rest."""
+    edges = column.quantile(np.arange(1, _RANGES) / _RANGES, interpolation="lower")
+    quarter = pd.Series(edges.searchsorted(column)).where(column.notna())
     ends = column.groupby(quarter).agg(["min", "max"])
-    names = [f"{_exact(low)} – {_exact(high)}" for low, high in ends.itertuples(index=False)]
+    names = [" – ".join(dict.fromkeys(map(_exact, pair))) for pair in ends.itertuples(index=False)]
     return quarter.astype("category").cat.rename_categories(names)
 
 

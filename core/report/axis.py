@@ -24,9 +24,11 @@ class Axis:
         return ((np.log10(values) if self.log else values) - self.low) / (self.high - self.low)
 
 
-def linear_axis(label: str, *values: ArrayLike, margin: float = 0.04) -> Axis:
+def linear_axis(
+    label: str, *values: ArrayLike, margin: float = 0.04, least_step: float = 0
+) -> Axis:
     low, high = _extent(values, margin)
-    rough = (high - low) / _MOST_TICKS
+    rough = max((high - low) / _MOST_TICKS, least_step)
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(factor * power for factor in _STEPS if factor * power >= rough)
     places = np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step
@@ -37,7 +39,7 @@ def parameter_axis(label: str, values: ArrayLike) -> Axis:
     """Logarithmic where the values span orders of magnitude, as penalties do."""
     values = np.asarray(values, float)
     if values.min() <= 0 or values.max() < 50 * values.min():
-        return linear_axis(label, values)
+        return linear_axis(label, values, least_step=float((values % 1 == 0).all()))
     low, high = _extent((np.log10(values),), 0.04)
     powers = range(math.ceil(low), math.floor(high) + 1, math.ceil((high - low) / _MOST_TICKS))
     return Axis(label, low, high, [(10.0**power, f"{10.0**power:g}") for power in powers], log=True)

@@ -13,6 +13,7 @@ from foldwise.report.blocks import Block, Chart, Gallery, Heading, Paragraph, Ru
 from foldwise.report.svg import COLOURS, MUTED, WIDE, Plot, bars
 
 _MOST_LINES = 5
+_OPEN_WORD_LISTS = 12
 _MOST_WORD_LISTS = 100
 
 
@@ -58,7 +59,7 @@ def importance_chart(run: Run, most: int, *, whiskers: bool = True) -> Chart:
     metric = say.metric(DEFAULT_METRICS[run.study.split.target.kind])
     en, es = ("test", "prueba") if found.on_test_rows else ("training", "entrenamiento")
     caption = say(
-        f"{metric}: its rise when the column is shuffled, on {en} rows.",
+        f"Rise in {metric} when the column is shuffled, on {en} rows.",
         f"{metric}: aumento al barajar la columna, en filas de {es}.",
     )
     if len(top) < columns:
@@ -152,7 +153,8 @@ def _words(run: Run) -> Table:
         for (column, outcome), words in lists.head(_MOST_WORD_LISTS).items()
     ]
     head = [say.heading(name) for name in ("column", "outcome", "words")]
-    return Table(head, rows, "ttt", caption=run.first_of(len(rows), len(lists)))
+    folded = say("For each outcome", "Por resultado") if len(rows) > _OPEN_WORD_LISTS else ""
+    return Table(head, rows, "ttt", folded, caption=run.first_of(len(rows), len(lists)))
 
 
 def _coefficients(run: Run) -> Iterator[Block]:

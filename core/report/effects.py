@@ -166,7 +166,7 @@ def _footnote(run: Run, fit: Fit) -> str:
 
 def _convergence(run: Run, fit: Fit) -> Chart:
     say, steps = run.say, np.arange(len(fit.deviances))
-    across = linear_axis(say("Newton step", "Paso de Newton"), steps)
+    across = linear_axis(say("Newton step", "Paso de Newton"), steps, least_step=1)
     plot = Plot(across, linear_axis(say("Deviance", "Devianza"), fit.deviances))
     plot.line(steps, fit.deviances)
     plot.dots(steps, fit.deviances)

@@ -59,6 +59,13 @@ def _blocks(run: Run) -> Iterator[Block]:
             f"mejor de cada familia. Métrica: {metric}.",
         )
     )
+    if run.study.split.recipe.select == "one_se":
+        yield Paragraph(
+            say(
+                "The simplest candidate within one standard error of the best score was chosen.",
+                "Se eligió el candidato más simple a menos de un error estándar del mejor.",
+            )
+        )
     yield _leaderboard(run)
     yield run.notes([*selection.notices, *found.notices])
     yield _failures(run)

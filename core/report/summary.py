@@ -148,7 +148,7 @@ def _rival(run: Run, score: float, rival: float) -> Card:
 def _model(run: Run) -> Card:
     say, selection = run.say, run.study.selection
     tried = len(selection.entries)
-    detail = say(f"chosen among {tried} candidates", f"elegido entre {tried} candidatos")
+    detail = say(f"chosen from {tried} candidates", f"elegido entre {tried} candidatos")
     if len(selection.members) > 1:
         detail = " + ".join(dict.fromkeys(entry.model for entry, _ in selection.members))
     return Card(say("Model", "Modelo"), selection.best.model, detail)

@@ -86,9 +86,11 @@ def alike(values: ArrayLike) -> list[str]:
     """Rounded to the place of the largest one's third digit, so that a column of them aligns."""
     values = np.asarray(values, float)
     largest = np.abs(values).max()
-    if not 1e-4 <= largest < 100:
+    if not 1e-4 <= largest < 1e9:
         return [number(value) for value in values]
     decimals = 2 - math.floor(math.log10(largest))
+    if decimals <= 0:
+        return [whole(round(value)) for value in values]
     return [f"{value:z.{decimals}f}".replace("-", "−") for value in values]
 
 
@@ -108,7 +110,7 @@ def p_value(value: float) -> str:
 
 
 def span(low: float, high: float) -> str:
-    return DASH if math.isnan(low) else f"[{number(low)}, {number(high)}]"
+    return DASH if math.isnan(low) else f"[{number(low)},\N{NO-BREAK SPACE}{number(high)}]"
 
 
 def settings(params: dict[str, Any]) -> str:
