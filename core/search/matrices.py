@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_array
+from sklearn.utils import _safe_indexing, check_array
 
 _BLOCK_CELLS = 2**17  # a block stays in the processor's cache
 
@@ -26,6 +26,10 @@ def checked_weights(weight: Any, n: int) -> np.ndarray | None:
 
 def dense(X: Any) -> np.ndarray:
     return X.toarray() if sparse.issparse(X) else X
+
+
+def take_rows(X: Any, positions: np.ndarray) -> Any:
+    return _safe_indexing(X.tocsr() if sparse.issparse(X) else X, positions)
 
 
 def row_blocks(n: int, width: int) -> Iterator[slice]:

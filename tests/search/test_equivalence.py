@@ -206,6 +206,19 @@ def test_a_lasso_that_does_not_converge_from_zero_cannot_win_with_a_score_it_wil
     assert ours.best_score_ == pytest.approx(theirs.best_score_, abs=1e-5)
 
 
+@pytest.mark.parametrize("shape", [(40, 400), (400, 320)])
+def test_warm_started_elastic_nets_reach_the_same_optimum(shape):
+    X, y = table(*shape)
+    estimator = linear_model.ElasticNet(l1_ratio=0.9, tol=1e-10, max_iter=10**5)
+    ours, theirs = (
+        search(estimator, {"alpha": [0.05, 0.1, 0.3, 9]}, cv=[(range(5, len(y)), range(5))])
+        .fit(X, y, sample_weight=1 + np.arange(len(y)) % 3)
+        .cv_results_["mean_test_score"]
+        for search in (foldwise.GridSearchCV, model_selection.GridSearchCV)
+    )
+    np.testing.assert_allclose(ours, theirs, atol=1e-6)
+
+
 def test_unseeded_sampling_takes_no_path():
     assert paths.path_for(ensemble.RandomForestRegressor()) is None
     assert paths.path_for(ensemble.GradientBoostingRegressor(subsample=0.5)) is None

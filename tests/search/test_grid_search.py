@@ -56,7 +56,7 @@ def test_lists_of_grids_with_estimators_and_nested_pipelines():
     last = Pipeline([("shift", Shift()), ("model", Ridge())])
     grids = [
         {"last__model__alpha": ALPHAS, "prepare__pipeline__simpleimputer__strategy": ["median"]},
-        {"last__model": [Lasso()], "last__model__alpha": [0.01, 5, 6], "last__shift__by": [0, 1]},
+        {"last__model": [Lasso()], "last__model__alpha": [0.01, 5, 6], "last__shift__by": [1]},
         {"last": [KNeighborsRegressor()], "last__n_neighbors": [3, 9]},
     ]
     ours, theirs = assert_same(

@@ -86,13 +86,8 @@ class Side:
             return model
         for method in _METHODS:
             if hasattr(model, method):
-                setattr(
-                    model,
-                    method,
-                    _Replay(
-                        getattr(model, method), is_known, partial(self._response, method, position)
-                    ),
-                )
+                known = partial(self._response, method, position)
+                setattr(model, method, _Replay(model, method, is_known, known))
         return model
 
     def _response(self, method: str, position: int) -> np.ndarray:
@@ -124,20 +119,20 @@ class Side:
 
 
 class _Replay:
-    def __init__(
-        self, method: Any, is_known: Callable[[Any], bool], known: Callable[[], Any]
-    ) -> None:
-        self.__name__ = method.__name__  # scorers choose by it
-        self._method, self._is_known, self._known = method, is_known, known
+    """Stands in for one method of one model."""
+
+    def __init__(self, model: Any, method: str, is_known: Any = None, known: Any = None) -> None:
+        self.__name__ = method  # scorers choose by it
+        self._model, self._is_known, self._known = model, is_known, known
 
     def __call__(self, X: Any, *args: Any, **kwargs: Any) -> Any:
-        if args or kwargs or not self._is_known(X):
-            return self._method(X, *args, **kwargs)
-        return self._known().copy()
+        if self._is_known and not args and not kwargs and self._is_known(X):
+            return self._known().copy()
+        return getattr(type(self._model), self.__name__)(self._model, X, *args, **kwargs)
 
-    def __reduce__(self) -> Any:
-        """A scorer that stores or copies the model gets the ordinary method."""
-        return self._method.__reduce__()
+    def __getstate__(self) -> dict[str, Any]:
+        """A scorer that stores or copies the model gets it without the rows."""
+        return vars(self) | {"_is_known": None, "_known": None}
 
 
 def _default_metric(estimator: Any) -> str | None:

@@ -20,6 +20,7 @@ from foldwise.search.paths.linear import Coefficients
 # A Hessian costs the square of the number of values for each row, and its factor the cube.
 _MOST_NEWTON_VALUES = 600
 _ALWAYS_NEWTON_VALUES = 150
+_COSTLY_VALUES = 100_000
 
 
 class Descent:
@@ -47,7 +48,7 @@ class Descent:
 
     def follow(self, penalties: np.ndarray, tol: float, faithful: bool) -> Coefficients:
         likelihood, estimator = self._likelihood, self._estimator
-        if isinstance(likelihood, WideLikelihood) and not faithful:
+        if len(self._start) > _COSTLY_VALUES and not faithful:
             tol *= 10  # still far nearer to the optimum than the estimator's own solver gets
         retraces = faithful and estimator.solver == "lbfgs"
         point, solutions, flat = self._start, {}, np.zeros(len(penalties), dtype=bool)

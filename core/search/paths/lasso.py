@@ -15,9 +15,11 @@ from foldwise.search.paths.linear import Coefficients, LinearPath, Sample
 
 _ROWS_PER_COLUMN_FOR_COLD_STARTS = 20
 _FEW_COLUMNS = 150
+_FEW_CELLS = 100_000
 _MOST_SPARSE_CELLS = 20_000_000
 _MOST_SPARSE_COLUMNS = 2_000
 _FIRST_WORKING_SET = 50
+_WEAK_PENALTY = 0.02  # of the one that removes every column
 
 Step = tuple[np.ndarray, int]  # slopes, and the sweeps that they took
 
@@ -59,15 +61,19 @@ class LassoPath(LinearPath):
             found, sweeps = zip(*reversed(list(steps)), strict=True)
         slopes = np.array(found)[:, None, :]
         converged = [taken < estimator.max_iter for taken in sweeps]
-        # If a warm start was slow, a cold one may not finish, here or at any weaker penalty.
-        slowest = np.maximum.accumulate(sweeps[::-1])[::-1]
-        provisional = None if _starts_cold(n, p) else list(slowest > estimator.max_iter / 4)
+        # A cold start may not finish where a warm one was slow, nor at any weaker penalty, nor
+        # where a wide table is all but interpolated.
+        slow = np.maximum.accumulate(sweeps[::-1])[::-1] > estimator.max_iter / 4
+        strongest = np.abs(sample.X.T @ (y * root**2)).max() / n
+        interpolates = (2 * p > n) & (values * estimator.l1_ratio < _WEAK_PENALTY * strongest)
+        provisional = None if _starts_cold(n, p) else list(slow | interpolates)
         return Coefficients(slopes, y_mean - slopes @ x_mean, sweeps, converged, provisional)
 
 
 def _starts_cold(n: int, p: int) -> bool:
     """From zero, the sweeps are the estimator's own, and on a narrow table they cost little."""
-    return p <= _FEW_COLUMNS or n >= _ROWS_PER_COLUMN_FOR_COLD_STARTS * p
+    small = max(n, p) * p <= _FEW_CELLS
+    return small or p <= _FEW_COLUMNS or n >= _ROWS_PER_COLUMN_FOR_COLD_STARTS * p
 
 
 def _on_all_columns(

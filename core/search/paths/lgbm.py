@@ -1,13 +1,15 @@
 """LightGBM."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from lightgbm import Booster
 from scipy.special import expit, softmax
 
-from foldwise.search.paths.sizes import SizePath
+from foldwise.search.matrices import take_rows
+from foldwise.search.paths.base import Fits, Problem
+from foldwise.search.paths.sizes import SizeFits, SizePath
 
 _OTHER_NAMES_FOR_SIZE = {
     "max_iter", "n_iter", "nrounds", "num_boost_round", "num_iteration", "num_iterations",
@@ -47,6 +49,20 @@ class _FirstTrees(Booster):
         return self.best_iteration * self.num_model_per_iteration()
 
 
+class _TieKeepingFits(SizeFits):
+    """Stages are summed in pieces, whose rounding could make or break the ties that AUC counts."""
+
+    def responses(self, method: str, X: Any) -> Sequence[np.ndarray]:
+        responses = [response.copy() for response in super().responses(method, X)]
+        for position, response in enumerate(responses if method != "predict" else ()):
+            values = response.reshape(len(response), -1).max(axis=1)
+            order = values.argsort()
+            close = np.diff(values[order]) < 1e-12
+            if len(tied := np.union1d(order[1:][close], order[:-1][close])):
+                response[tied] = getattr(self.model(position), method)(take_rows(X, tied))
+        return responses
+
+
 class LightGBMPath(SizePath):
     varies = ("n_estimators",)
 
@@ -57,6 +73,10 @@ class LightGBMPath(SizePath):
             and not callable(estimator.objective)
             and not vars(estimator).keys() & (_OTHER_NAMES_FOR_SIZE | _CHANGE_EARLIER_TREES)
         )
+
+    def fit(self, estimators: Sequence[Any], problem: Problem) -> Fits:
+        kind = _TieKeepingFits if problem.faithful else SizeFits
+        return kind(estimators, self, problem.fit(max(estimators, key=self.size)))
 
     def shorten(self, model: Any, size: int) -> None:
         model._Booster = _FirstTrees(model.booster_, size)

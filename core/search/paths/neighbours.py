@@ -5,10 +5,9 @@ from copy import copy
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import is_classifier
-from sklearn.utils import _safe_indexing
 
+from foldwise.search.matrices import take_rows
 from foldwise.search.paths.base import Fits, Path, Problem, is_count
 
 _TIE = 1e-12
@@ -57,8 +56,7 @@ class NeighbourFits(Fits):
             # Which of several equally near rows count depends on k, so the estimator is asked.
             tied = np.flatnonzero(unsure | (distances[:, k] <= distances[:, k - 1] * (1 + _TIE)))
             if len(tied):
-                rows = _safe_indexing(X.tocsr() if sparse.issparse(X) else X, tied)
-                response[tied] = getattr(self.model(position), method)(rows)
+                response[tied] = getattr(self.model(position), method)(take_rows(X, tied))
             responses.append(response)
         return responses
 
