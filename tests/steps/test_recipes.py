@@ -14,6 +14,7 @@ from foldwise.steps import learned
 from foldwise.steps.encoding.methods import ENCODERS
 from foldwise.steps.missing.methods import IMPUTERS
 from foldwise.steps.missing.simple import Mean
+from foldwise.steps.missing.steps import Impute
 from foldwise.steps.outliers.methods import RULES
 from foldwise.steps.scaling.methods import SCALERS
 
@@ -144,6 +145,26 @@ def test_target_codes_are_rates_under_an_exposure():
     assert learned(study.model.chains[0].steps)["levels"]["mean target"].tolist() == pytest.approx(
         [2, 2]
     )
+
+
+def test_a_grid_fits_each_imputer_once_per_fold(cars, monkeypatch):
+    fits, fit_transform = [], Impute.fit_transform
+
+    def counted(self, X, y=None):
+        fits.append((type(self.method).__name__, len(X)))
+        return fit_transform(self, X, y)
+
+    monkeypatch.setattr(Impute, "fit_transform", counted)
+    prepare = {
+        "impute": ["mean", "median", "mode"],
+        "scale": ["standard", "minmax", "robust"],
+        "encode": ["dummy", "ordinal", "target"],
+    }
+    models = {"ridge": {"alpha": np.logspace(-2, 2, 20).tolist()}}
+    study = study_of(cars, "price", prepare=prepare, models=models, split={"folds": 3})
+    assert len(entries(study)) == 540
+    in_folds = [name for name, n_rows in fits if n_rows < len(study.split.train)]
+    assert sorted(in_folds) == ["Mean"] * 3 + ["Median"] * 3 + ["Mode"] * 3
 
 
 def test_a_live_step_from_python(cars):
