@@ -88,7 +88,7 @@ class TermEncoder(_ColumnEncoder):
         return sparse.hstack([*blocks, blank], format="csr")
 
     def _reduced(self, matrix: sparse.csr_matrix) -> Any:
-        return matrix if self.axes_ is None else matrix @ self.axes_
+        return matrix if self.axes_ is None else _unit_length(matrix @ self.axes_)
 
     def _names(self) -> list[str]:
         if self.axes_ is not None:
@@ -103,10 +103,13 @@ class _VectorEncoder(_ColumnEncoder):
         vectors = self._fit_vectors(cells)
         self.width_ = vectors.shape[1]
         self.block_ = DenseBlock(self._alike(), self.components).fit(vectors)
-        return self.block_.transform(vectors)
+        return self._scaled(self.block_.transform(vectors))
 
     def _transform(self, cells: list[str]) -> np.ndarray:
-        return self.block_.transform(self._vectors(cells))
+        return self._scaled(self.block_.transform(self._vectors(cells)))
+
+    def _scaled(self, block: np.ndarray) -> np.ndarray:
+        return _unit_length(block)
 
     def _names(self) -> list[str]:
         return self.block_.names([f"dimension {n + 1}" for n in range(self.width_)])
@@ -189,6 +192,9 @@ class MediaEncoder(_VectorEncoder):
     def _vectors(self, cells: list[str]) -> np.ndarray:
         return stacked(cells, FileReader(self.decoder).read(filter(None, cells)).vectors)
 
+    def _scaled(self, block: np.ndarray) -> np.ndarray:
+        return block
+
     def _alike(self) -> int:
         return self.decoder.pixel_count
 
@@ -198,6 +204,11 @@ class MediaEncoder(_VectorEncoder):
 
 def _cells(X: pd.Series) -> list[str]:
     return X.astype("str").fillna("").tolist()
+
+
+def _unit_length(standardised: np.ndarray) -> np.ndarray:
+    """Rows about as long as those of TF-IDF, so that one grid of penalties suits all text."""
+    return standardised / np.sqrt(standardised.shape[1])
 
 
 def _rarity(counts: Any) -> np.ndarray:
