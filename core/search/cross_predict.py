@@ -67,9 +67,9 @@ def cross_predict(
     tasks = (
         plan(groups, every, executor) if deadline is None else plan_until(deadline, groups, every)
     )
-    store = checkpoint and Checkpoint(
-        checkpoint, (data.digest, n_classes), groups, predict.keep_models
-    )
+    store = None
+    if checkpoint is not None:
+        store = Checkpoint(checkpoint, (data.digest, n_classes), groups, predict.keep_models)
     results: dict[int, dict[int, FoldResult]] = {position: {} for position in searched}
     done = 0
     for fold, finished in _resumed(predict, data, tasks, executor, store):

@@ -27,7 +27,7 @@ class _Itself:
 
 def fingerprint(value: Any, ignore: tuple[str, ...] = ()) -> Hashable:
     """Equal for equal classes and parameters, apart from those named in `ignore`."""
-    kind = type(value)
+    kind: Any = type(value)
     if isinstance(value, _PLAIN):
         return kind, value  # the type matters: max_features=1 is not max_features=1.0
     if isinstance(value, list | tuple):

@@ -126,7 +126,7 @@ def _from_other_half(estimators: Sequence[Any], rows: Rows) -> dict[int, np.ndar
         for members, fits, _ in fit_estimators(estimators, rows.take(own), 0):
             if not isinstance(fits, Exception):
                 with suppress(ValueError):  # more neighbours than rows is refused only now
-                    means[np.ix_(members, other)] = _means(fits, scored.X, scored.offset)
+                    means[np.array(members)[:, None], other] = _means(fits, scored.X, scored.offset)
     return {i: values for i, values in enumerate(means) if np.isfinite(values).all()}
 
 

@@ -97,7 +97,7 @@ def _rank_tolerance(mean: np.ndarray, scale: np.ndarray) -> float:
 
 def _triangle(blocks: Iterator[np.ndarray]) -> np.ndarray:
     """The R of a QR decomposition, with one block of rows in memory at a time."""
-    triangle = np.linalg.qr(next(blocks), mode="r")
+    triangle: Any = np.linalg.qr(next(blocks), mode="r")
     for block in blocks:
         triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
     return triangle

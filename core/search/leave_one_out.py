@@ -69,6 +69,6 @@ def _from_one_fit(data: RecipeFolds, candidate: Candidate) -> FoldResult | None:
 
 
 def _refitted(data: RecipeFolds, candidate: Candidate, row: np.intp) -> float:
-    train, held_out = data.folds[row]
+    train, held_out = data.folds[int(row)]
     chain = fit_candidate(candidate, data.rows.take(train), 0)
     return chain.predict(Rows(data.rows.X).take(held_out).X)[0]

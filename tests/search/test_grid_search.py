@@ -49,6 +49,10 @@ def test_each_prefix_is_fitted_once_per_fold(n_jobs):
     assert FITS == {1: 4, 2: 4, 3: 4}
 
 
+def third(results):
+    return 2
+
+
 def test_lists_of_grids_with_estimators_and_nested_pipelines():
     X, y = mixed_frame()
     numbers = make_pipeline(SimpleImputer(), StandardScaler())
@@ -64,7 +68,7 @@ def test_lists_of_grids_with_estimators_and_nested_pipelines():
         grids,
         X,
         y,
-        refit=lambda results: 2,
+        refit=third,
         cv=3,
         scoring="neg_mean_absolute_error",
     )
@@ -156,3 +160,15 @@ def test_a_level_unseen_in_training_is_a_failure_to_score():
 def test_several_targets():
     X, y = table()
     assert_same(Ridge(), {"alpha": ALPHAS}, X, np.column_stack([y, y**2]))
+
+
+def test_several_metrics_share_the_predictions_of_an_estimator_with_no_path():
+    class Counting(SVR):
+        def predict(self, X):
+            FITS["predictions"] += 1
+            return super().predict(X)
+
+    FITS.clear()
+    scoring = ["r2", "explained_variance", "neg_median_absolute_error"]
+    foldwise.GridSearchCV(Counting(), {"C": [1]}, scoring=scoring, refit=False).fit(*table())
+    assert FITS["predictions"] == 5

@@ -3,8 +3,10 @@
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import partial
 from numbers import Number
+from operator import is_
 from traceback import format_exc
 from typing import Any
 
@@ -36,8 +38,15 @@ class Side:
         self._responses: dict[str, Sequence[np.ndarray]] = {}
         self._count = len(fits.estimators)
 
-    def scores(self, scorer: Scorer, params: dict[str, Any], error_score: Any) -> list[Any]:
-        """A number for each model, or a dict of numbers if that is what the scorer gives."""
+    def scores(
+        self, scorers: dict[str, tuple[Scorer, dict[str, Any]]], error_score: Any
+    ) -> list[dict[str, Any]]:
+        """For each model and scorer: a number, or a dict of numbers if the scorer gives that."""
+        self._several_scorers = len(scorers) > 1
+        columns = [self._scores(*scorer, error_score) for scorer in scorers.values()]
+        return [dict(zip(scorers, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def _scores(self, scorer: Scorer, params: dict[str, Any], error_score: Any) -> list[Any]:
         quick = self._quick_scores(scorer, params) if self._count > 1 else None
         return [
             float(quick[i])
@@ -66,29 +75,26 @@ class Side:
 
     def _score(self, scorer: Scorer, position: int, params: dict[str, Any]) -> Any:
         model = self._fits.model(position)
-        if scorer.needs_only_responses:
-            X = self._prepared()
-            if self._count == 1 and scorer.given is None:
-                X = private_copy(X, model)
-            else:
-                model = self._replaying(model, position, lambda given: given is X)
-        else:
-            X = private_copy(self._raw())
-            model = self._whole(position, model)
+        if not scorer.needs_only_responses:
+            X, model = private_copy(self._raw()), self._whole(position, model)
             if self._count > 1:
                 model = self._replaying(model, position, partial(_same_cells, self._raw()))
+        elif self._count > 1 or (self._several_scorers and scorer.given is not None):
+            X = self._prepared()
+            model = self._replaying(model, position, partial(is_, X))
+        else:
+            X = private_copy(self._prepared(), model)
         truth = () if self._y is None else (private_copy(self._y),)
         return scorer.call(model, X, *truth, **params)
 
     def _replaying(self, model: Any, position: int, is_known: Callable[[Any], bool]) -> Any:
         """The model, answering from the shared responses when it is asked about these rows."""
-        if self._count == 1:
-            return model
+        stand_in = copy(model)
         for method in _METHODS:
             if hasattr(model, method):
                 known = partial(self._response, method, position)
-                setattr(model, method, _Replay(model, method, is_known, known))
-        return model
+                setattr(stand_in, method, _Replay(model, method, is_known, known))
+        return stand_in
 
     def _response(self, method: str, position: int) -> np.ndarray:
         if method not in self._responses:
@@ -121,14 +127,14 @@ class Side:
 class _Replay:
     """Stands in for one method of one model."""
 
-    def __init__(self, model: Any, method: str, is_known: Any = None, known: Any = None) -> None:
+    def __init__(self, model: Any, method: str, is_known: Any, known: Any) -> None:
         self.__name__ = method  # scorers choose by it
         self._model, self._is_known, self._known = model, is_known, known
 
     def __call__(self, X: Any, *args: Any, **kwargs: Any) -> Any:
         if self._is_known and not args and not kwargs and self._is_known(X):
             return self._known().copy()
-        return getattr(type(self._model), self.__name__)(self._model, X, *args, **kwargs)
+        return getattr(self._model, self.__name__)(X, *args, **kwargs)
 
     def __getstate__(self) -> dict[str, Any]:
         """A scorer that stores or copies the model gets it without the rows."""

@@ -110,16 +110,14 @@ class FitAndScore:
             y = None if data.rows.y is None else _safe_indexing(data.rows.y, rows)
             raw = cache(partial(data.raw, fold, name))
             side = Side(batch.fits, y, raw, partial(prepared.view, view), whole)
-            scores[name] = {
-                metric: side.scores(scorer, data.sliced(scorer.params, rows), self.error_score)
-                for metric, scorer in self.scorers.items()
-            }
+            scorers = {m: (s, data.sliced(s.params, rows)) for m, s in self.scorers.items()}
+            scores[name] = side.scores(scorers, self.error_score)
             seconds[name] = (time.perf_counter() - start) / count
         return [
             Trial(
                 fit_time,
                 seconds["test"],
-                {name: {m: s[i] for m, s in side.items()} for name, side in scores.items()},
+                {name: by_model[i] for name, by_model in scores.items()},
                 provisional=batch.fits.is_provisional(i),
             )
             for i in range(count)

@@ -45,7 +45,8 @@ def register(estimator_class: type, path: Path) -> None:
 
 
 def path_for(estimator: Any) -> Path | None:
-    path = _REGISTERED.get(type(estimator)) or _stock_path(type(estimator))
+    kind: Any = type(estimator)
+    path = _REGISTERED.get(kind) or _stock_path(kind)
     return path if path and path.accepts(estimator) else None
 
 

@@ -106,6 +106,8 @@ class NarrowLikelihood(Likelihood):
     """With the Hessian as a matrix. It costs many gradients, so BFGS mends it while that works."""
 
     _curvature: np.ndarray | None = None
+    _last_point: np.ndarray
+    _last_gradient: np.ndarray
 
     def _hessian(self, gradient: np.ndarray) -> np.ndarray:
         size = float(np.abs(gradient).max())

@@ -52,7 +52,7 @@ class RidgePath(LinearPath):
 def _with_class_weights(estimator: Any, sample: Sample) -> Sample:
     if not estimator.class_weight:
         return sample
-    weight = compute_sample_weight(estimator.class_weight, np.take(sample.classes, sample.y))
+    weight = compute_sample_weight(estimator.class_weight, np.asarray(sample.classes)[sample.y])
     return replace(sample, weight=weight * sample.weight_or_ones)
 
 
