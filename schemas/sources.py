@@ -21,7 +21,7 @@ Summary = Literal["count", "mean", "min", "max", "sum", "last"]
 
 _SQLITE = "sqlite:///"
 # What two exports of one table are likely to share, whatever the locale they were saved in.
-_LAYOUT_KEYS = {"format", "names", "quote", "replace", "records", "labels"}
+_LAYOUT_KEYS = {"format", "sheet", "names", "quote", "replace", "records", "labels"}
 
 
 class SourceSpec(Section):
@@ -204,6 +204,8 @@ class ColumnRules(Section):
     decimal: DecimalMark | None = None
     day_first: bool | None = None
     """Whether 01/02/2024 is the first of February."""
+    latest_year: Annotated[int, Field(ge=1900, le=2200)] | None = None
+    """The latest year that a two-digit year can stand for."""
     date_format: str | None = None
     """A strptime format, for dates that are not recognised."""
     on_invalid: Policy | None = None

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from foldwise.schemas.section import Label
 from foldwise.schemas.sources import ColumnType
-from foldwise.sources.cells.dates import native_dates, parse_dates
+from foldwise.sources.cells.dates import in_century, native_dates, parse_dates
 from foldwise.sources.cells.labels import PADDED_CODE, Levels, parse_booleans, plain_value
 from foldwise.sources.cells.numbers import OTHER_MARK, Numbers, parse_numbers, split_native
 from foldwise.sources.cells.text import (
@@ -57,6 +57,7 @@ class ColumnFormat:
     unit: str = ""
     sizes: tuple[float, float] | None = None  # the least and greatest non-zero magnitude seen
     day_first: bool | None = None
+    latest_year: int | None = None  # for two-digit years
     date_format: str | None = None
     levels: tuple[str, ...] = ()
     ordered: bool = False
@@ -85,7 +86,9 @@ class ColumnFormat:
         if self.type == "date":
             if (dates := native_dates(cells)) is not None:
                 return Typed(dates, {})
-            return self._read_dates(as_text(cells), habit)
+            text = as_text(cells)
+            values, faults = self._read_dates(text, habit)
+            return Typed(in_century(values, text, self.latest_year), faults)
         return self.read_words(as_text(cells))
 
     def read_words(self, text: pa.Array) -> Typed:

@@ -1,5 +1,6 @@
 """The contract that a model keeps: how each column is read, and what it must hold."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -99,17 +100,14 @@ class Contract:
             if set(parsed.columns) <= sound.keys() and (rows := parsed.broken(sound)).any():
                 yield Breach(parsed.columns, f"rule: {parsed.text}", rows)
 
-    def schema(self, columns: Sequence[str] | None = None) -> "pa.DataFrameSchema":
+    def to_yaml(self) -> str:
+        """The pandera schema of the typed columns."""
         from foldwise.schemas.contract import column_schema, table_schema
 
-        forms = {
-            name: self.columns[name] for name in self.columns if columns is None or name in columns
+        columns = {
+            n: column_schema(f.type, f.limits, f.describe()) for n, f in self.columns.items()
         }
-        schemas = {n: column_schema(f.type, f.limits, f.describe()) for n, f in forms.items()}
-        return table_schema(schemas, self.rules)
-
-    def to_yaml(self) -> str:
-        return self.schema().to_yaml() or ""
+        return table_schema(columns, self.rules).to_yaml() or ""
 
     def _failed_checks(
         self, name: str, values: Any, unreadable: list[np.ndarray]
@@ -149,20 +147,19 @@ class Contract:
 
 def match_columns(frame: pd.DataFrame, wanted: Sequence[str]) -> dict[str, Any]:
     """The frame's own name for each wanted column, allowing for case and spaces."""
-    present = frame.columns.tolist()
-    exact = set(present)
-    found = {name: name for name in wanted if name in exact}
-    if len(found) < len(wanted) or len(exact) < len(present):
-        for name in wanted:
-            alike = [name] * present.count(name) or [
-                own for own in present if own not in wanted and fold(str(own)) == fold(name)
-            ]
-            if len(alike) > 1:
-                raise FoldwiseError(f"The data has column '{name}' more than once. Keep one.")
-            if alike:
-                found[name] = alike[0]
+    counts, asked = Counter(frame.columns.tolist()), set(wanted)
+    spare = [own for own in counts if own not in asked]
+    alike: dict[str, list[Any]] = {}
+    for own in () if asked <= counts.keys() else spare:
+        alike.setdefault(fold(str(own)), []).append(own)
+    found = {}
+    for name in wanted:
+        matches = [name] if name in counts else alike.get(fold(name), [])
+        if sum(counts[own] for own in matches) > 1:
+            raise FoldwiseError(f"The data has column '{name}' more than once. Keep one.")
+        if matches:
+            found[name] = matches[0]
     if absent := [name for name in wanted if name not in found]:
-        spare = [own for own in present if own not in found.values()]
         names = ", ".join(f"'{name}'" for name in absent[:10]) + (", ..." if absent[10:] else "")
         hint = suggest(absent[0], spare) if spare else ""
         raise FoldwiseError(f"The data has no column {names}. {hint}".strip())

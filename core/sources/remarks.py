@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from foldwise.schemas.notice import Notice
 from foldwise.schemas.recipe import Recipe
+from foldwise.sources.cells.numbers import read_number
+from foldwise.sources.column import ColumnFormat
 from foldwise.sources.contract import Breach
 from foldwise.sources.inference.learned import Learned
 from foldwise.sources.rejections import policy_for
@@ -11,6 +13,7 @@ from foldwise.sources.rejections import policy_for
 TOTAL_ROW = "total: the row adds up the others"
 _SERIOUS_SHARE = 0.05
 _MOST_NAMED = 5
+_FEW_NUMBERS = 12
 
 
 def some(names: Sequence[str]) -> str:
@@ -25,6 +28,13 @@ def on_formats(learned: Mapping[str, Learned]) -> Iterator[Notice]:
         yield Notice(f"Read with a decimal comma: {names}.", f"Leídas con coma decimal: {names}.")
     if names := some([name for name, form in forms.items() if form.unit == "%"]):
         yield Notice(f"12% is read as 12 in: {names}.", f"12 % se lee como 12 en: {names}.")
+    if names := some([name for name, form in forms.items() if _nearly_numbers(form)]):
+        yield Notice(
+            f"Read as categories, although many values are numbers: {names}. "
+            "Set `type: number` if the others are mistakes.",
+            f"Leídas como categorías, aunque muchos valores son números: {names}. "
+            "Indique `type: number` si los demás son errores.",
+        )
     merged = [f"{n} ({' = '.join(x.merged[0][:3])})" for n, x in learned.items() if x.merged]
     if names := some(merged):
         yield Notice(
@@ -33,6 +43,12 @@ def on_formats(learned: Mapping[str, Learned]) -> Iterator[Notice]:
             f"Se unieron niveles que solo difieren en mayúsculas: {names}. "
             "Declare `levels` para separarlos.",
         )
+
+
+def _nearly_numbers(form: ColumnFormat) -> bool:
+    levels = form.levels[:: max(1, len(form.levels) // 100)]
+    numbers = sum(read_number(level) is not None for level in levels)
+    return not form.ordered and max(_FEW_NUMBERS, len(levels) / 2) < numbers < len(levels)
 
 
 def on_rows(

@@ -73,7 +73,7 @@ def learn_selected(
     for name, column in list(learned.items()):
         if declared_type(specs[name]):
             continue
-        if name in chosen and column.form.type == "id":
+        if (name in chosen and column.form.type == "id") or _has_odd_classes(name, column, recipe):
             learned[name] = _retyped(frame[name], specs[name], "category")
         elif name not in chosen and usable.is_identifier(name, column):
             learned[name] = _retyped(frame[name], specs[name], "id")
@@ -83,6 +83,12 @@ def learn_selected(
             column.form.checked = False
     learned[target].form.labels = own_labels(frame[target], learned[target])
     return learned
+
+
+def _has_odd_classes(name: str, column: Learned, recipe: Recipe) -> bool:
+    """Among the declared classes 1, 2 and 3, "other" is one more and not a broken number."""
+    classes = name == recipe.target.column and recipe.target.kind in ("multiclass", "ordinal")
+    return classes and any(rows.any() for rows in column.typed.faults.values())
 
 
 def _specs(table: Table, recipe: Recipe, wanted: set[str]) -> dict[str, ColumnSpec]:

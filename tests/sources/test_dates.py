@@ -99,6 +99,14 @@ def test_an_impossible_date_is_set_aside(tmp_path, copies):
     ]
 
 
+def test_two_digit_years_far_ahead_need_their_century(tmp_path):
+    born = ["25/03/45", "29/02/04", "01/01/2050"]
+    with pytest.raises(FoldwiseError, match=r"'25/03/45'.*columns\.when\.latest_year"):
+        column(tmp_path, born)
+    stated = column(tmp_path, born, columns={"when": {"latest_year": 2024}})
+    assert cells(stated) == list(pd.to_datetime(["1945-03-25", "2004-02-29", "2050-01-01"]))
+
+
 def test_version_numbers_are_not_dates(tmp_path):
     assert cells(column(tmp_path, ["1.2.10", "2.1.11"])) == ["1.2.10", "2.1.11"]
 
@@ -121,6 +129,15 @@ class TestScoring:
         typed, problem = scored(dataset, pd.DataFrame({"when": ["05/06/2024", "07/07/2024"]}))
         assert cells(typed["when"]) == [None, pd.Timestamp("2024-07-07")]
         assert "day_first" in problem[0]
+
+    def test_two_digit_years_take_the_century_of_the_training_dates(self, tmp_path):
+        dataset = dataset_of(saved(tmp_path, "when,y\n1935-03-25,1\n2004-04-02,2"))
+        typed, _ = scored(dataset, pd.DataFrame({"when": ["3/25/45 10:30", "3/25/05", None]}))
+        assert cells(typed["when"]) == [
+            pd.Timestamp("1945-03-25 10:30"),
+            pd.Timestamp("2005-03-25"),
+            None,
+        ]
 
     def test_zoned_times_become_utc(self, dataset):
         zoned = pd.DataFrame(

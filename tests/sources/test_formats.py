@@ -238,6 +238,8 @@ class TestLimits:
 
     def test_a_compression_bomb_is_refused(self, tmp_path):
         (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"1,2\n" * 2**20) * 2000)
+        with pytest.raises(FoldwiseError, match="over 256 MB"):
+            read(tmp_path / "t.csv.gz")
         with pytest.raises(FoldwiseError, match=r"over 8 MB.*max_expanded_mb"):
             read(tmp_path / "t.csv.gz", max_expanded_mb=8)
 

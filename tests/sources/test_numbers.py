@@ -123,6 +123,10 @@ def test_codes_and_scales_stay_as_written(tmp_path, written):
     assert cells(column(tmp_path, written)) == written
 
 
+def test_one_padded_number_does_not_make_codes(tmp_path):
+    assert cells(column(tmp_path, ["05", *map(str, range(200))])) == [5, *range(200)]
+
+
 def test_declared_codes_are_missing_however_they_are_written(tmp_path):
     values = column(
         tmp_path, ["-9", "-9,0", "NS", "0", "1,5"], columns={"x": {"missing": [-9, "ns"]}}

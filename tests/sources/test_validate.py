@@ -79,6 +79,16 @@ class TestTypes:
         ]
         assert found == labels
 
+    def test_numbers_that_became_categories_are_pointed_out(self):
+        dataset = one_column([*map(str, range(30)), *(f"about {n}" for n in range(10))] * 2)
+        assert dataset.types["x"] == "category"
+        assert any("many values are numbers: x" in notice.en for notice in dataset.notices)
+
+    def test_a_word_among_numbered_classes_is_a_class(self):
+        frame = pd.DataFrame({"x": np.arange(31) / 2, "y": [*"123" * 10, "other"]})
+        dataset = dataset_of(frame, {"column": "y", "kind": "multiclass"})
+        assert dataset.frame["y"].nunique() == 4
+
 
 class TestContract:
     def test_an_impossible_value_is_counted_and_never_used(self, tmp_path):

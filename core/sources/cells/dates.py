@@ -158,6 +158,29 @@ def parse_dates(
     return values, unreadable
 
 
+def short_years(text: pa.Array, rows: np.ndarray) -> np.ndarray:
+    """Which of these rows write their year with two digits."""
+    short = rows.copy()
+    if rows.any():
+        short[rows] = ~as_mask(pc.match_substring_regex(text.filter(rows), r"^[^:]*\d{4}"))
+    return short
+
+
+def in_century(values: np.ndarray, text: pa.Array, latest_year: int | None) -> np.ndarray:
+    """Two-digit years placed in the hundred years that end with `latest_year`."""
+    if latest_year is None:
+        return values
+    first, after = (np.datetime64(year - 1970, "Y") for year in (latest_year - 99, latest_year + 1))
+    rows = short_years(text, (values < first) | (values >= after))
+    if not rows.any():
+        return values
+    months = values[rows].astype("datetime64[M]")
+    centuries = (latest_year - 1970 - months.astype(np.int64) // 12) // 100
+    moved = values.copy()
+    moved[rows] = months + (1200 * centuries).astype("timedelta64[M]") + (values[rows] - months)
+    return moved
+
+
 def _parse_iso(text: pa.Array) -> np.ndarray | None:
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):

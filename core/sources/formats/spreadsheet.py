@@ -24,6 +24,7 @@ Grid = list[list[Any]]
 
 _BLOCK = 8 << 20
 _PARAGRAPH = 200
+_ROWS_JUDGED = 50
 
 
 def read(reading: Reading) -> Iterator[pd.DataFrame]:
@@ -74,43 +75,45 @@ def _head(grid: Grid, rows: int) -> list[list[str]]:
     return [[cell_text(cell) or "" for cell in row] for row in grid[:rows]]
 
 
+def _grid(book: CalamineWorkbook, name: str) -> Grid:
+    return book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+
+
 def _choose_sheet(book: CalamineWorkbook, reading: Reading) -> tuple[str, Grid]:
-    """The sheet asked for; else the first that has a column the recipe names; else the first."""
-
-    def grid_of(name: str) -> Grid:
-        return book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-            skip_empty_area=False
-        )
-
     names, asked = book.sheet_names, reading.spec.sheet
-    if asked is not None:
-        if asked not in names and asked.isdecimal() and 1 <= int(asked) <= len(names):
-            asked = names[int(asked) - 1]
-        if asked not in names:
-            raise FoldwiseError(f"there is no sheet '{asked}'. {suggest(asked, names)}")
-        return asked, grid_of(asked)
-    visible = [
-        x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible
-    ] or names
-    first = None
-    for name in visible:
-        grid = grid_of(name)
-        head = _head(grid, 50)
-        if any(sum(tidy(cell) in reading.expected for cell in row) for row in head) and _is_table(
-            head
-        ):
-            return name, grid
-        first = first or ((name, grid) if any(map(any, head)) else None)
-        if first and not reading.expected:
-            break
-    if first is None:
+    if len(names) == 1:
+        return names[0], _grid(book, names[0])
+    if asked is None:
+        return _find_sheet(book, reading.expected)
+    if asked not in names and asked.isdecimal() and 1 <= int(asked) <= len(names):
+        asked = names[int(asked) - 1]
+    if asked not in names:
+        raise FoldwiseError(f"there is no sheet '{asked}'. {suggest(asked, names)}")
+    return asked, _grid(book, asked)
+
+
+def _find_sheet(book: CalamineWorkbook, expected: frozenset[str]) -> tuple[str, Grid]:
+    """The first table with a column that the recipe names; else the first sheet, or only table."""
+    shown = [x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
+    used, tables = [], []
+    for name in shown:
+        grid = _grid(book, name)
+        head = _head(grid, _ROWS_JUDGED)
+        used += [name] if any(map(any, head)) else []
+        if _is_table(head):
+            tables.append(name)
+            named = any(tidy(cell) in expected for row in head for cell in row)
+            if named or (not expected and used == [name]):
+                return name, grid
+    if not used:
         raise FoldwiseError("it is empty.")
-    if len(visible) > 1 and not _is_table(_head(first[1], 50)):
+    if len(tables) > 1 and tables[0] != used[0]:
         raise FoldwiseError(
-            f"its first sheet, '{first[0]}', holds notes rather than a table. Set sheet. "
-            f"{suggest('', visible)}"
+            f"its first sheet, '{used[0]}', holds notes rather than a table. Set sheet. "
+            f"{suggest('', tables)}"
         )
-    return first
+    name = (tables or used)[0]
+    return name, _grid(book, name)
 
 
 def _is_table(head: list[list[str]]) -> bool:

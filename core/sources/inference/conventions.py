@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.schemas.errors import FoldwiseError
-from foldwise.sources.cells.dates import parse_dates
+from foldwise.sources.cells.dates import in_century, parse_dates, short_years
 from foldwise.sources.cells.numbers import OTHER_MARK, Numbers, is_sign, parse_numbers, read_number
 from foldwise.sources.cells.text import as_mask, contains, sample
 from foldwise.sources.column import NOT_A_DATE, NOT_A_NUMBER, ColumnFormat, Typed
@@ -16,6 +17,8 @@ from foldwise.sources.habits import Habit
 
 # Up to this share, cells written the other way are typing slips. Past it the column is mixed.
 _SLIPS = 0.02
+# A two-digit year that lands past this is as likely a date of birth as a due date.
+_FAR_FUTURE = np.datetime64("2040")
 
 
 class Ambiguous(FoldwiseError):
@@ -125,6 +128,24 @@ def learn_dates(name: str, text: pa.Array, form: ColumnFormat, habit: Habit) -> 
             message = f"In column '{name}', '{example}' could have the day or the month first."
             raise Ambiguous(f"{message} {advice}", typed)
         form.day_first = True
+    return typed
+
+
+def learn_century(name: str, text: pa.Array | None, form: ColumnFormat, typed: Typed) -> Typed:
+    """Settle the two-digit years, and the century that they will have in a scoring file."""
+    values = typed.values
+    if text is not None:
+        values = in_century(values, text, form.latest_year)
+    if form.latest_year is not None or np.isnat(values).all():
+        return typed._replace(values=values)
+    if text is not None and (far := short_years(text, values >= _FAR_FUTURE)).any():
+        raise FoldwiseError(
+            f"In column '{name}', '{_first(text, far)}' could be in this century or the last. "
+            f"Set columns.{name}.latest_year to the latest year that its dates can have."
+        )
+    first, last = (pd.Timestamp(end.reduce(values)).year for end in (np.fmin, np.fmax))
+    if last - first < 100:
+        form.latest_year = last + (99 - (last - first)) // 2
     return typed
 
 

@@ -18,6 +18,7 @@ from foldwise.sources.cells.labels import (
 from foldwise.sources.cells.numbers import is_sign, read_number, split_native
 from foldwise.sources.cells.text import (
     MARKERS,
+    as_mask,
     as_text,
     distinct,
     fold,
@@ -25,7 +26,12 @@ from foldwise.sources.cells.text import (
 )
 from foldwise.sources.column import ColumnFormat, Typed
 from foldwise.sources.habits import Habit
-from foldwise.sources.inference.conventions import Ambiguous, learn_dates, learn_numbers
+from foldwise.sources.inference.conventions import (
+    Ambiguous,
+    learn_century,
+    learn_dates,
+    learn_numbers,
+)
 from foldwise.sources.inference.learned import Learned
 
 _FEW_LEVELS = 12
@@ -42,12 +48,14 @@ def learn_values(
 ) -> Learned | None:
     """The column as numbers or dates, if that is what it holds."""
     if kind in (None, "date") and (dates := native_dates(cells)) is not None:
-        return Learned(replace(blank, type="date"), Typed(dates, {}))
+        form = replace(blank, type="date", latest_year=spec.latest_year)
+        return Learned(form, learn_century(name, None, form, Typed(dates, {})))
     if kind not in (None, "number", "date") or (kind is None and _holds_booleans(cells)):
         return None
     native, text = (None, as_text(cells)) if kind == "date" else split_native(cells)
     words = [] if text is None else [c for c in sample(text, 12) if fold(c) not in blank.markers]
-    if kind is None and any(map(PADDED_CODE.fullmatch, words)) and all(map(str.isdigit, words)):
+    padded = sum(PADDED_CODE.fullmatch(word) is not None for word in words)
+    if kind is None and padded > 1 and all(map(str.isdigit, words)):
         return None
     numeric = 3 * sum(read_number(word) is not None for word in words) >= len(words)
     if kind == "number" or (kind is None and (numeric or _mostly_filled(native))):
@@ -57,14 +65,22 @@ def learn_values(
     # Eight digits are a date only where the recipe says so.
     dated = 3 * sum(is_date(word) and not word.isdigit() for word in words) >= len(words)
     if kind == "date" or dated:
-        form = replace(blank, type="date", day_first=spec.day_first, date_format=spec.date_format)
-        typed, doubt = _attempt(learn_dates, name, as_text(cells), form, habit)
-        read, unread = (~np.isnat(typed.values)).sum(), _unreadable(typed).sum()
-        if kind == "date" or read >= max(1, 3 * unread):
-            if doubt:
-                raise doubt
-            return Learned(form, typed)
+        stated = spec.model_dump(include={"day_first", "date_format", "latest_year"})
+        form = replace(blank, type="date", **stated)
+        return _learn_dates(name, as_text(cells), form, habit, declared=kind is not None)
     return None
+
+
+def _learn_dates(
+    name: str, text: pa.Array, form: ColumnFormat, habit: Habit, declared: bool
+) -> Learned | None:
+    typed, doubt = _attempt(learn_dates, name, text, form, habit)
+    read, unread = (~np.isnat(typed.values)).sum(), _unreadable(typed).sum()
+    if not declared and read < max(1, 3 * unread):
+        return None
+    if doubt:
+        raise doubt
+    return Learned(form, learn_century(name, text, form, typed))
 
 
 def _holds_booleans(cells: pd.Series) -> bool:
@@ -137,5 +153,11 @@ def _holds_codes(text: pa.Array, values: np.ndarray, largest: float) -> bool:
         return False
     if largest >= _LARGEST_EXACT and pc.match_substring_regex(text, r"^\s*\d{16,}\s*$").true_count:
         return True
-    suspects = text.filter(pc.less(text, "1")).unique()
-    return bool(pc.match_substring_regex(suspects, r"^[\s']*0\d+\s*$").true_count)
+    suspects = pc.value_counts(text.filter(pc.less(text, "1")))
+    cells, counts = suspects.field("values"), suspects.field("counts").to_numpy()
+    padded, long = (
+        as_mask(pc.match_substring_regex(cells, rf"^[\s']*0\d{{{digits},}}\s*$"))
+        for digits in (1, 2)
+    )
+    # One age typed as 05 does not make the ages codes.
+    return bool(long.any() or counts[padded].sum() > 0.01 * len(text))

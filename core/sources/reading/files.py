@@ -13,6 +13,8 @@ from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+import pyarrow as pa
+
 from foldwise.schemas.errors import FoldwiseError, suggest
 from foldwise.schemas.sources import SourceSpec
 from foldwise.sources.formats import known_suffixes
@@ -21,13 +23,11 @@ from foldwise.sources.limits import check_expansion
 _BLOCK = 4 << 20
 
 
-def _open_zstd(path: Path) -> Any:
-    import pyarrow as pa
-
-    return pa.input_stream(str(path), compression="zstd")
+def _open_zstd(packed: IO[bytes]) -> Any:
+    return pa.input_stream(packed, compression="zstd")
 
 
-_DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
+_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
@@ -84,8 +84,8 @@ def unpacked(file: File, spec: SourceSpec, scratch: Path) -> Iterator[File]:
     """The file itself, or what it holds if it is compressed."""
     try:
         if file.suffix in _DECOMPRESSORS:
-            with _DECOMPRESSORS[file.suffix](file.path) as stream:
-                path = _copy(stream, file, spec, scratch)
+            with file.path.open("rb") as packed, _DECOMPRESSORS[file.suffix](packed) as stream:
+                path = _copy(stream, packed.tell, spec, scratch)
             yield replace(file, path=path, name=file.name[: -len(file.suffix)])
         elif file.suffix == ".zip":
             yield from _members(file, spec, scratch)
@@ -116,17 +116,18 @@ def _members(file: File, spec: SourceSpec, scratch: Path) -> Iterator[File]:
                 f"{suggest(spec.member or '', tables or archive.namelist())}"
             )
         size = sum(archive.getinfo(name).file_size for name in names)
-        check_expansion(size, file.path.stat().st_size, spec.max_expanded_mb)
+        packed_size = file.path.stat().st_size
+        check_expansion(size, packed_size, spec.max_expanded_mb)
         for name in names:
             with archive.open(name) as stream:
-                path = _copy(stream, file, spec, scratch)
+                path = _copy(stream, lambda: packed_size, spec, scratch)
             yield replace(file, path=path, name=f"{file.name}/{name}")
 
 
-def _copy(stream: IO[bytes], packed: File, spec: SourceSpec, scratch: Path) -> Path:
-    packed_size = packed.path.stat().st_size
+def _copy(stream: IO[bytes], consumed: Callable[[], int], spec: SourceSpec, scratch: Path) -> Path:
+    """The limit follows the packed bytes consumed so far, so that a bomb is refused early."""
     with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as copy:
         while block := stream.read(_BLOCK):
             copy.write(block)
-            check_expansion(copy.tell(), packed_size, spec.max_expanded_mb)
+            check_expansion(copy.tell(), consumed(), spec.max_expanded_mb)
     return Path(copy.name)
