@@ -27,6 +27,10 @@ from foldwise.sources import combine, ingest_all, validate
 recipe = load_recipe(sys.argv[1], target="y")
 validate(combine(ingest_all(recipe), recipe), recipe)
 """
+# The system's own figure for a child includes the memory of the parent that started it.
+PRINT_PEAK = """
+print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024)
+"""
 
 
 def mixed_table(rows: int) -> pd.DataFrame:
@@ -81,7 +85,7 @@ def compare(name: str, path: Path, options: dict[str, Any]) -> None:
     peer = best_seconds(lambda: pd.read_csv(path, **options), enough=10)
     own = best_seconds(lambda: read_with_foldwise(path), enough=10)
     whole, chunked = (
-        run_process([sys.executable, "-c", script, path], path.parent).peak_mb
+        float(run_process([sys.executable, "-c", script + PRINT_PEAK, path], path.parent).output)
         for script in (READ_WHOLE, READ_IN_CHUNKS)
     )
     seconds = [f"{own:.2f}", f"{peer:.2f}", f"{own / peer:.2f}"]

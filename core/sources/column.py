@@ -99,6 +99,9 @@ class ColumnFormat:
         if self.type == "category":
             return Typed(self.categorical(*distinct(text)), {})
         trimmed = without(pc.utf8_trim_whitespace(text), self.markers)
+        if self.type == "id" and contains(trimmed, "."):
+            # One blank in a column makes many programs write 101 as 101.0.
+            trimmed = pc.replace_substring_regex(trimmed, r"^(\d+)\.0$", r"\1")
         return Typed(pd.array(trimmed, dtype="str"), {})
 
     def categorical(self, codes: np.ndarray, cells: list[str]) -> pd.Categorical:

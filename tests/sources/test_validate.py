@@ -263,6 +263,10 @@ class TestColumnsLeftOut:
 
     def test_what_tells_rows_apart_does_not_depend_on_the_features(self, frame):
         assert dataset_of(frame, features=["year"]).identity == ["customer_id"]
+        resaved = frame.assign(customer_id=frame["customer_id"].astype(float).astype(str))
+        assert (
+            dataset_of(resaved).frame["customer_id"].equals(dataset_of(frame).frame["customer_id"])
+        )
         frame = frame.iloc[:, 3:].assign(income=["junk", *frame["income"][1:]])
         chosen = [{"features": ["year"]}, {"exclude": ["income", "same"]}]
         for dataset in (dataset_of(frame, **settings) for settings in chosen):

@@ -23,7 +23,7 @@ def settle_ragged(
     needed = max(layout.names) + 1
     long = block.widths < 0
     for at in set(range(layout.width)) - layout.names.keys():
-        for row in np.flatnonzero(as_mask(block.cells.column(at).is_valid())):
+        for row in np.flatnonzero(as_mask(block.cells.column(at).is_valid())).tolist():
             long[row] |= bool(block.cells.column(at)[row].as_py().strip())
     short = ~long & (block.widths < needed)
     if short.any() and (
