@@ -1,5 +1,7 @@
 """The monitor flow."""
 
+from collections.abc import Sequence
+
 from prefect import flow
 from prefect.deployments import run_deployment
 from prefect.events import emit_event
@@ -33,17 +35,24 @@ def monitor(model: Model, data: Data = "") -> State:
         return Completed(name="Drifted", message=" ".join(findings.alerts[:_ALERTS_IN_EVENT]))
 
 
-def monitor_now(model: str, data: str | None) -> tuple[str, Findings]:
+def monitor_now(
+    model: str, data: str | None, overrides: Sequence[str] = ()
+) -> tuple[str, Findings]:
     """Run the flow in this process. Returns the MLflow run's id, and what it found."""
     shown = {"model": model, "data": redact(data or "")}
-    return run_directly(monitor.name, "monitor", shown, lambda: _monitor(model, data)[1:])
+    return run_directly(
+        monitor.name, "monitor", shown, lambda: _monitor(model, data, overrides)[1:]
+    )
 
 
-def _monitor(model: str, data: str | None) -> tuple[Recipe, str, Findings]:
+def _monitor(
+    model: str, data: str | None, overrides: Sequence[str] = ()
+) -> tuple[Recipe, str, Findings]:
     stored = scoring.load_model(model)
     recipe = recipe_for(model, stored)
     with TrackedRun(open_store(), f"{recipe.name}-monitoring", flow_run.name, flow_run.id) as run:
-        findings = scoring.compare(stored, batch_of(stored, recipe, data, recipe.monitor))
+        batch = batch_of(stored, recipe, data, recipe.monitor, overrides)
+        findings = scoring.compare(stored, batch)
         scoring.log(run, stored, findings)
     if findings.alerts:
         emit_event(

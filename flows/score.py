@@ -1,5 +1,6 @@
 """The score flow."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -27,19 +28,19 @@ def score(
 
 
 def score_now(
-    model: str, data: str | None, out: OutputSpec | None, dask: str | None = None
+    model: str, data: str | None, out: OutputSpec | None, overrides: Sequence[str] = ()
 ) -> scoring.Scored:
     """Run the flow in this process."""
     shown = {"model": model, "data": redact(data or "")}
-    return run_directly(score.name, "score", shown, lambda: _score(model, data, out, dask))
+    return run_directly(score.name, "score", shown, lambda: _score(model, data, out, overrides))
 
 
 def _score(
-    model: str, data: str | None, out: OutputSpec | None, dask: str | None = None
+    model: str, data: str | None, out: OutputSpec | None, overrides: Sequence[str] = ()
 ) -> scoring.Scored:
     stored = scoring.load_model(model)
-    recipe = recipe_for(model, stored, dask)
-    batch = batch_of(stored, recipe, data, recipe.score)
+    recipe = recipe_for(model, stored)
+    batch = batch_of(stored, recipe, data, recipe.score, overrides)
     if out is not None:
         return scoring.predict(stored, batch, out.anchored(Path.cwd()))
     if recipe.score.out is None:

@@ -1,11 +1,14 @@
 """foldwise monitor"""
 
+from foldwise.cli.options import Overrides
 from foldwise.cli.output import print_json, print_table
 
 _COLUMNS_SHOWN = 15
 
 
-def monitor(model: str, data: str | None = None, /, *, json: bool = False) -> None:
+def monitor(
+    model: str, data: str | None = None, /, *, overrides: Overrides = (), json: bool = False
+) -> None:
     """Compare new rows with the training data and, given labels, measure performance.
 
     Parameters
@@ -14,6 +17,8 @@ def monitor(model: str, data: str | None = None, /, *, json: bool = False) -> No
         A run id, a recipe's name or file (its champion), or an MLflow URI.
     data
         The new rows: a file, folder, glob or URL. Default: the recipe's monitor.source.
+    overrides
+        A recipe setting, such as sources.data.sheet=2 for the new rows. May be repeated.
     json
         Print the result as one JSON object.
     """
@@ -22,7 +27,7 @@ def monitor(model: str, data: str | None = None, /, *, json: bool = False) -> No
     with session("foldwise.flows.monitor"):
         from foldwise.flows.monitor import monitor_now
 
-        run_id, findings = monitor_now(model, data)
+        run_id, findings = monitor_now(model, data, overrides)
     if json:
         print_json({"run_id": run_id, **findings.summary()})
         return

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from foldwise.cli.options import Overrides, with_settings
 from foldwise.cli.output import print_json
 from foldwise.schemas.errors import FoldwiseError
 
@@ -17,6 +18,7 @@ def predict(
     out: str | None = None,
     table: str | None = None,
     append: bool = False,
+    overrides: Overrides = (),
     dask: str | None = None,
     json: bool = False,
 ) -> None:
@@ -34,6 +36,8 @@ def predict(
         The table to write, when --out is a database.
     append
         Keep the table's other batches.
+    overrides
+        A recipe setting, such as sources.data.sheet=2 for the new rows. May be repeated.
     dask
         The address of a Dask scheduler to score on.
     json
@@ -45,7 +49,9 @@ def predict(
     with session("foldwise.flows.score"):
         from foldwise.flows.score import score_now
 
-        scored = score_now(model, data, destination, dask)
+        scored = score_now(
+            model, data, destination, with_settings(overrides, {"compute.dask": dask})
+        )
     if json:
         print_json(vars(scored))
     else:

@@ -2,10 +2,9 @@
 
 import os
 import shlex
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-from cyclopts import Parameter
-
+from foldwise.cli.options import Overrides, with_settings
 from foldwise.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ def train(
     models: str | None = None,
     metric: str | None = None,
     effort: Literal["quick", "standard", "thorough"] | None = None,
-    overrides: Annotated[tuple[str, ...], Parameter(name="--set", show_default=False)] = (),
+    overrides: Overrides = (),
     dask: str | None = None,
     json: bool = False,
 ) -> None:
@@ -52,8 +51,7 @@ def train(
     """
     from foldwise import api
 
-    named = {"effort": effort, "compute.dask": dask}
-    settings = [*overrides, *(f"{key}={value}" for key, value in named.items() if value)]
+    settings = with_settings(overrides, {"effort": effort, "compute.dask": dask})
     result = api.train(data, target, kind=kind, models=models, metric=metric, overrides=settings)
     if json:
         print_json(result.summary())

@@ -4,7 +4,7 @@ import gc
 import os
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from urllib.parse import quote
 
@@ -42,7 +42,8 @@ def session(flow_module: str) -> Iterator[None]:
 
     The module is imported, and the MLflow store opened, while the Prefect server starts.
     """
-    with prefect_api() as wait_for_api, progress_on_stderr():
+    with prefect_api() as wait_for_api, progress_on_stderr(), ExitStack() as stack:
+        stack.callback(gc.unfreeze)
         with _without_collection():
             import_module(flow_module)
             from foldwise.services.connection import connected, quiet_prefect
@@ -76,11 +77,12 @@ def prefect_api() -> Iterator[Callable[[], Api]]:
 
 @contextmanager
 def _without_collection() -> Iterator[None]:
-    """Imports make no garbage, and looking for it takes a quarter of their time."""
+    """Imports make no garbage, and looking for it, then or later, costs a second."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        gc.freeze()
         if was_enabled:
             gc.enable()

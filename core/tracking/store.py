@@ -60,22 +60,26 @@ def relocate(database: Path, folder: Path) -> None:
     with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
         connection.execute("create table if not exists foldwise_store (format integer, root text)")
         stored = connection.execute("select format, root from foldwise_store").fetchone()
-        root = folder.as_uri()
         if stored is None:
-            connection.execute("insert into foldwise_store values (?, ?)", (FORMAT, root))
+            connection.execute("insert into foldwise_store values (?, ?)", (FORMAT, str(folder)))
         elif stored[0] > FORMAT:
             raise FoldwiseError(
                 f"{database} has format {stored[0]}, and this foldwise reads up to {FORMAT}. "
                 "Upgrade foldwise."
             )
-        elif stored[1] != root:
-            for table, column in _LOCATIONS:
-                connection.execute(
-                    f"update {table} set {column} = :new || substr({column}, length(:old) + 1) "
-                    f"where instr({column}, :old) = 1",
-                    {"old": f"{stored[1]}/", "new": f"{root}/"},
-                )
-            connection.execute("update foldwise_store set root = ?", (root,))
+        elif (old := Path(stored[1])) != folder:
+            for spelled in (str, Path.as_uri):
+                _replace_prefix(connection, f"{spelled(old)}/", f"{spelled(folder)}/")
+            connection.execute("update foldwise_store set root = ?", (str(folder),))
+
+
+def _replace_prefix(connection: sqlite3.Connection, old: str, new: str) -> None:
+    for table, column in _LOCATIONS:
+        connection.execute(
+            f"update {table} set {column} = :new || substr({column}, length(:old) + 1) "
+            f"where instr({column}, :old) = 1",
+            {"old": old, "new": new},
+        )
 
 
 def _is_local(uri: str) -> bool:

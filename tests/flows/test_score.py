@@ -33,6 +33,14 @@ def test_rows_keep_their_order_their_cells_and_their_place(predict, customers_mo
     assert out["prediction"].astype(float).tolist() == pytest.approx(direct["prediction"].tolist())
 
 
+def test_a_setting_of_the_main_source_applies_to_the_new_rows(predict):
+    with pd.ExcelWriter("new.xlsx") as book:
+        customers(9).to_excel(book, sheet_name="May", index=False)
+        customers(4).to_excel(book, sheet_name="June", index=False)
+    june = ("--set", "sources.data.sheet=June")
+    assert predict("new.xlsx", "--out", "out.csv", *june, "--json").json["rows"] == 4
+
+
 @pytest.mark.parametrize(("suffix", "read"), [("csv", pd.read_csv), ("parquet", pd.read_parquet)])
 def test_chunks_give_the_file_that_one_piece_gives(predict, monkeypatch, suffix, read):
     rows = read_as_text("new.csv")

@@ -82,7 +82,7 @@ def page():
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         browser = driver.chromium.launch(executable_path=chromium, args=[offline])
         context = browser.new_context(viewport={"width": 1900, "height": 1000})
-        context.set_default_timeout(90_000)
+        context.set_default_timeout(60_000)
         yield context.new_page()
         browser.close()
 

@@ -20,12 +20,9 @@ def champion():
     return version and int(version.version)
 
 
-WEAK = {"ridge": {"alpha": 300}}
-
-
 def test_only_a_model_that_is_no_worse_replaces_the_champion_and_a_rollback_undoes_it(command):
     table = customers()
-    weak = train(table, WEAK)
+    weak = train(table, features=["age"])
     assert champion() == 1
     strong = train(table)
     assert champion() == 2
@@ -36,7 +33,7 @@ def test_only_a_model_that_is_no_worse_replaces_the_champion_and_a_rollback_undo
         truth = root_mean_squared_error(rows["spend"], result.predict(rows)["prediction"])
         assert logged[figure] == pytest.approx(truth)
 
-    assert "worse than the champion" in train(table, WEAK).promotion.reason
+    assert "worse than the champion" in train(table, features=["age"]).promotion.reason
     assert champion() == 2
     assert command("promote", "spend", 3).status == 0
     assert champion() == 3
@@ -49,7 +46,7 @@ def test_only_a_model_that_is_no_worse_replaces_the_champion_and_a_rollback_undo
 
 def test_rows_that_the_champion_was_trained_on_do_not_count():
     table = customers()
-    train(table, WEAK)
+    train(table, features=["age"])
     result = train(table, **{"split.seed": 1})
     assert champion() == 1
     assert "new to both it and the champion; 30 are needed" in result.promotion.reason
