@@ -3,6 +3,7 @@
 import pickle
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,9 @@ import joblib
 from foldwise.search.engine import Group, Task
 from foldwise.search.versions import versions
 
+# What pickle raises for a user's lambda or local class. Such work is simply done again.
+_UNPICKLABLE = (pickle.PicklingError, AttributeError, TypeError)
+
 
 class Checkpoint:
     """A file for each group and fold, named by a hash of everything that decides its result."""
@@ -18,19 +22,12 @@ class Checkpoint:
     def __init__(self, folder: Path, context: Any, groups: list[Group], kept: frozenset[int]):
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
-        self._names = {
-            group.positions[0]: joblib.hash(
-                (
-                    context,
-                    versions(),
-                    group.steps,
-                    group.estimators,
-                    [i in kept for i in group.positions],
-                )
-            )
-            for group in groups
-        }
+        self._names: dict[int, str] = {}
         self._restored: list[tuple[int, dict[int, Any]]] = []
+        for group in groups:
+            settings = group.steps, group.estimators, [at in kept for at in group.positions]
+            with suppress(*_UNPICKLABLE):
+                self._names[group.positions[0]] = joblib.hash((context, versions(), settings))
 
     def unfinished(self, tasks: Iterable[Task]) -> Iterator[Task]:
         """The tasks less their finished groups, whose results wait in `take_restored`."""
@@ -43,18 +40,25 @@ class Checkpoint:
         return restored
 
     def save(self, fold: int, results: dict[int, Any]) -> None:
-        with tempfile.NamedTemporaryFile(dir=self._folder, suffix=".part", delete=False) as file:
-            pickle.dump(list(results.values()), file, pickle.HIGHEST_PROTOCOL)
-        Path(file.name).replace(self._file(fold, next(iter(results))))
+        if (target := self._file(fold, next(iter(results)))) is None:
+            return
+        with suppress(*_UNPICKLABLE):
+            with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
+                pickle.dump(list(results.values()), file, pickle.HIGHEST_PROTOCOL)
+            Path(file.name).replace(target)
 
     def _restore(self, fold: int, group: Group) -> bool:
+        source = self._file(fold, group.positions[0])
+        if source is None or not source.exists():
+            return False
         try:
-            with self._file(fold, group.positions[0]).open("rb") as file:
+            with source.open("rb") as file:
                 results = pickle.load(file)
-        except (FileNotFoundError, EOFError, pickle.UnpicklingError):  # absent, or cut short
+        except (EOFError, pickle.UnpicklingError):  # cut short by a loss of power
             return False
         self._restored.append((fold, dict(zip(group.positions, results, strict=True))))
         return True
 
-    def _file(self, fold: int, first_position: int) -> Path:
-        return self._folder / f"{self._names[first_position]}-{fold}.pickle"
+    def _file(self, fold: int, first_position: int) -> Path | None:
+        name = self._names.get(first_position)
+        return None if name is None else self._folder / f"{name}-{fold}.pickle"

@@ -1,12 +1,14 @@
 """The executor for a Dask cluster. Dask schedules, and repeats the work of lost workers."""
 
 import logging
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -157,8 +159,17 @@ def _run(expected: dict[str, str], pieces: list[str], packed: bytes) -> bytes:
         _require_same(library, here, versions()[library], worker.address)
     shared = _unpacked([worker.plugins[name] for name in pieces])
     function, task = loads(packed)
-    threadpool_limits(1)  # left in place: undoing it would undo it for the worker's other tasks
+    _limit_threads(threading.get_ident(), len(sys.modules))
     return dumps(function(shared, task))
+
+
+@cache
+def _limit_threads(thread: int, modules: int) -> None:
+    """Finding the libraries is slow, so it is done again only for a new thread or import.
+
+    The limit stays: undoing it would undo it for the worker's other tasks too.
+    """
+    threadpool_limits(1)
 
 
 def _unpacked(pieces: list[Any]) -> Any:

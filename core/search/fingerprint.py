@@ -40,6 +40,6 @@ def fingerprint(value: Any, ignore: tuple[str, ...] = ()) -> Hashable:
         params = {k: v for k, v in value.get_params(deep=False).items() if k not in ignore}
         settings = [getattr(value, name, None) for name in _CLONED_SETTINGS]
         return kind, fingerprint(params), fingerprint(settings)
-    if is_dataclass(kind) and not hasattr(value, "fit"):
+    if is_dataclass(type(value)) and not hasattr(value, "fit"):
         return kind, fingerprint([getattr(value, field.name) for field in fields(value)])
     return (kind, value) if isinstance(value, Hashable) else _Itself(value)

@@ -42,12 +42,14 @@ class Units:
         """A mask of about `share` of the rows: the lowest ranks of each stratum."""
         chosen = np.zeros(len(self.rank), dtype=bool)
         owed = 0.0  # carried on, so that rounding in many small strata does not add up
+        typical = self.size.mean()
         for members in sorted(self._strata(), key=len):
             rows = np.r_[0, np.cumsum(self.size[members])]
             owed += share * rows[-1]
             count = np.abs(rows[: max(len(rows) - _KEPT_FOR_TRAINING, 1)] - owed).argmin()
             chosen[members[:count]] = True
-            owed -= rows[count]
+            # What tiny strata could not give must not all be taken from the next.
+            owed = min(owed - rows[count], typical)
         if not chosen.any() and len(members) > 1:
             chosen[members[0]] = True
         return chosen[self.of_row]

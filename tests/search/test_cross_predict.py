@@ -1,6 +1,7 @@
 import pickle
 import time
 import weakref
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.neighbors import KNeighborsRegressor
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVR
 from support.search_cases import FITS, Shift, rows_and_folds, table
 
@@ -145,6 +146,12 @@ def test_only_the_candidate_that_did_not_converge_is_warned_of():
     assert ["C=100 did not converge" in text for text in hard.warnings] == [True]
 
 
+def test_separated_classes_without_a_penalty_are_warned_of():
+    rows = Rows(ROWS.X, (ROWS.X[:, 0] > 0).astype(int))
+    outcomes = predict([LogisticRegression(C=C) for C in (1, np.inf)], rows=rows, n_classes=2)
+    assert [len(outcome.warnings) for outcome in outcomes] == [0, 1]
+
+
 def test_what_starts_before_the_deadline_gets_all_its_folds(monkeypatch):
     now = [0]
     monkeypatch.setattr(time, "time", lambda: now[0])
@@ -172,3 +179,25 @@ def test_an_interrupted_search_resumes_and_other_work_is_not_mistaken_for_it(tmp
     predict([Ridge(2)], **options)
     predict([Ridge()], rows=Rows(ROWS.X, ROWS.y + 1), **options)
     assert FITS[7] == 10
+
+
+def test_a_step_that_cannot_be_pickled_runs_under_a_checkpoint(tmp_path):
+    [outcome] = predict([Ridge()], (FunctionTransformer(lambda X: X),), checkpoint=tmp_path)
+    np.testing.assert_equal(outcome.held_out, predict([Ridge()])[0].held_out)
+
+
+class LogTarget(Shift):
+    def fit_rows(self, rows):
+        return replace(rows, y=np.log(rows.y))
+
+    def inverse(self, fitted, observed):
+        return lambda values: np.exp(values) * np.exp(observed - fitted).mean()
+
+
+def test_a_model_that_memorises_its_rows_is_mapped_back_without_bias():
+    X, y = table(4000, 3)
+    train, test = Rows(X[:2000], np.exp(y[:2000])), Rows(X[2000:], np.exp(y[2000:]))
+    forest = ExtraTreesRegressor(10, random_state=0)
+    chain = fit_candidate(Candidate((LogTarget(),), forest), train, 0)
+    assert chain.predict(test.X).mean() / test.y.mean() == pytest.approx(1, abs=0.3)
+    assert chain.inverse(np.zeros(1)) > 1.5  # its own residuals, all zero, would give 1

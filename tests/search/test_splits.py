@@ -81,6 +81,13 @@ def test_a_tiny_class_is_in_the_training_rows_of_every_fold(rare):
     assert all(set(train.y) == {0, 1, 2} for train, _ in parts(frame))
 
 
+def test_many_tiny_classes_do_not_push_a_large_one_into_the_test_rows():
+    frame = panel(240).assign(y=[0] * 40 + 2 * list(range(1, 101)))
+    _, test = parts(frame, Target("y", "multiclass", classes=tuple(range(101))))[0]
+    assert set(test.y) == {0}
+    assert len(test) in (8, 9)
+
+
 def test_rows_mostly_keep_their_side_as_the_table_grows_and_the_seed_changes_them():
     frame = panel(2000)
     before, after, reseeded = (

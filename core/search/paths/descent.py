@@ -57,6 +57,8 @@ class Descent:
             if not (retraces and self._is_flat()):
                 solutions[at] = minimise(likelihood, point, tol=tol, max_iter=estimator.max_iter)
                 point = likelihood.point if solutions[at].converged else solutions[at].point
+                if not faithful and self._has_no_optimum():
+                    solutions[at] = solutions[at]._replace(converged=False)
             flat[at] = self._is_flat()
             if retraces and flat[at]:
                 solutions[at] = self._as_lbfgs()
@@ -69,6 +71,12 @@ class Descent:
         return Coefficients(
             slopes, values[:, :, -1], list(map(len, losses)), converged, provisional
         )
+
+    def _has_no_optimum(self) -> bool:
+        """Unpenalised slopes grow without end when they separate the classes."""
+        likelihood = self._likelihood
+        separated = likelihood.family is not poisson and likelihood.loss < 1e-5 * self._first_loss
+        return separated and not likelihood.penalty
 
     def _is_flat(self) -> bool:
         """Whether a small gradient is found far from the optimum, so that solvers disagree."""

@@ -61,12 +61,14 @@ class LassoPath(LinearPath):
             found, sweeps = zip(*reversed(list(steps)), strict=True)
         slopes = np.array(found)[:, None, :]
         converged = [taken < estimator.max_iter for taken in sweeps]
-        # A cold start may not finish where a warm one was slow, nor at any weaker penalty, nor
-        # where a wide table is all but interpolated.
-        slow = np.maximum.accumulate(sweeps[::-1])[::-1] > estimator.max_iter / 4
-        strongest = np.abs(sample.X.T @ (y * root**2)).max() / n
-        interpolates = (2 * p > n) & (values * estimator.l1_ratio < _WEAK_PENALTY * strongest)
-        provisional = None if _starts_cold(n, p) else list(slow | interpolates)
+        provisional = None
+        if faithful and not _starts_cold(n, p):
+            # A cold start may not finish where a warm one was slow, nor at any weaker penalty,
+            # nor where a wide table is all but interpolated.
+            slow = np.maximum.accumulate(sweeps[::-1])[::-1] > estimator.max_iter / 4
+            strongest = np.abs(sample.X.T @ (y * root**2)).max() / n
+            weak = values * estimator.l1_ratio < _WEAK_PENALTY * strongest
+            provisional = list(slow | (weak & (2 * p > n)))
         return Coefficients(slopes, y_mean - slopes @ x_mean, sweeps, converged, provisional)
 
 

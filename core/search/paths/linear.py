@@ -112,7 +112,7 @@ class LinearFits(Fits):
         return [
             ConvergenceWarning(
                 f"{type(blank).__name__} with {name}={getattr(self.estimators[position], name):g} "
-                f"did not converge in {blank.max_iter} iterations. Raise max_iter or the penalty."
+                "did not converge. Strengthen the penalty, or raise max_iter."
             )
         ]
 
