@@ -116,7 +116,7 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
         rows = np.union1d(spread(len(y), _ROWS_FOR_CALIBRATION), first)
         shares = self._fit(X, np.eye(len(first))[codes], sample_weight, rows)
         weight = None if sample_weight is None else sample_weight[rows] / sample_weight.mean()
-        self.calibration_ = LogisticRegression(C=0.3, max_iter=300)
+        self.calibration_ = LogisticRegression(C=0.3, solver="newton-cg")
         self.calibration_.fit(_evidence(shares), codes[rows], sample_weight=weight)
         return self
 

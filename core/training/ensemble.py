@@ -13,12 +13,14 @@ from foldwise.models.blend import sharpened
 from foldwise.search.fitted import spread
 from foldwise.training.board import HeldOut, Result
 
-STEPS = 20
+STEPS = 16
 _PARTS = 5
+_TOO_CLOSE = 0.7  # about the relative standard error of a loss, times the root of the rows
+_OPENING_VOTES = 3
 _POWERS = (1.0, 1.04, 1.08, 1.12, 1.16, 1.2)
 _CELLS_FOR_WEIGHTS = 60_000
-# Scores that count hits are too rough to steer weights; the kind's own loss does it for them.
-_SMOOTH = ("rmse", "mse", "mae", "r2", "poisson_deviance", "log_loss", "brier", "rps")
+# Other metrics are too rough to steer weights; the kind's own loss does it for them.
+_SMOOTH = ("rmse", "mse", "mae", "poisson_deviance", "log_loss", "brier", "rps")
 
 
 @dataclass(frozen=True)
@@ -65,23 +67,29 @@ class _Chooser:
         width = max(self.held_out.split.target.n_classes // 2, 1)
         rows = rows[spread(len(rows), max(_CELLS_FOR_WEIGHTS // width, 5_000))]
         y, weight = self.held_out.y[rows], self.held_out.weight_at(rows)
-        sign = -1 if self.metric.greater_is_better else 1
+
+        def losses(predictions: list[np.ndarray]) -> np.ndarray:
+            scores = [self.metric.score(y, each, weight) for each in predictions]
+            return np.nan_to_num(scores, nan=np.inf)
 
         def best_of(predictions: list[np.ndarray]) -> int:
-            losses = [sign * self.metric.score(y, each, weight) for each in predictions]
-            return int(np.nan_to_num(losses, nan=np.inf).argmin())
+            return int(losses(predictions).argmin())
 
         pool = [line[best_of([result.held_out[rows] for result in line])] for line in self.lines]
         predictions = [result.held_out[rows] for result in pool]
-        votes, total = np.zeros(len(pool)), np.zeros_like(predictions[0])
-        for step in range(1, self.steps + 1):
-            chosen = best_of([(total + each) / step for each in predictions])
+        # Those too close to tell apart start with equal votes, so that chance decides less.
+        alone = losses(predictions)
+        close = alone <= alone.min() * (1 + _TOO_CLOSE / np.sqrt(len(rows)))
+        votes = close * _OPENING_VOTES
+        total = np.tensordot(votes, predictions, axes=1)
+        for _ in range(self.steps):
+            chosen = best_of([(total + each) / (votes.sum() + 1) for each in predictions])
             votes[chosen] += 1
             total += predictions[chosen]
         order = np.argsort(-votes, kind="stable")
-        members = [(pool[i], float(votes[i] / self.steps)) for i in order if votes[i]]
+        members = [(pool[i], float(votes[i] / votes.sum())) for i in order if votes[i]]
         powers = _POWERS if total.ndim == 2 and len(members) > 1 else (1.0,)
-        return members, powers[best_of([sharpened(total / self.steps, power) for power in powers])]
+        return members, powers[best_of([sharpened(total / votes.sum(), power) for power in powers])]
 
 
 def _parts(held_out: HeldOut) -> np.ndarray:

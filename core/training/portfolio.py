@@ -19,9 +19,8 @@ _PILOT_TREES = [10, 20, 35, 60, 100]
 _SHARES_OF_TREES = (0.15, 0.3, 0.5, 0.75, 1.0)
 # Cells (rows x columns x trees a round) that get the full number of boosting rounds.
 _FULL_BOOSTING_CELLS = 4_000_000
-# What the pilot's last forty trees gain: under the first the signal is spent, over the second
-# it is far from spent.
-_SPENT, _STRONG = 0.004, 0.02
+# What the pilot's last forty trees gain: the signal is spent, strong or very strong.
+_SPENT, _STRONG, _VERY_STRONG = 0.004, 0.02, 0.06
 
 
 class Portfolio:
@@ -65,8 +64,8 @@ class Portfolio:
         if self.rows <= 1_500 and self.split.train.weight is None:
             yield Plan("knn")
         size = {"n_components": 1_500} if self.thorough else {}
-        if self.rows <= (100_000 if self.thorough else 10_000):
-            scale = {} if self.has_media else {"scale": "power"}
+        if self.rows <= (100_000 if self.thorough else 10_000 if self.target.n_classes else 40_000):
+            scale = {} if self.has_media or self.rows > 5_000 else {"scale": "power"}
             yield Plan("kernel", {"nu": 1.5 if self.has_media else 0.5, **size}, scale)
         if self.thorough and self.rows <= 100_000:
             yield Plan("kernel", {"nu": 1.5, **size}, {"target": self._targets()}, seed=1)
@@ -84,6 +83,10 @@ class Portfolio:
             yield from self._gentle_boosting(best_trees)
         if not spent:
             yield from self._deep_boosting(1.0 if late_gain > _STRONG else 0.4)
+        if self.thorough or (late_gain > _VERY_STRONG and self.outputs == 1):
+            schedule = self._schedule(600, 0.1)
+            by_level = {"max_cat_to_onehot": 1_000, **self._squared_loss()}
+            yield self._boosting("native", *schedule, 31, 2, 0.9, **by_level)
         if self.rows <= 8_000 and (self.thorough or (not spent and self.target.n_classes)):
             trees = {"n_estimators": 150 if self.thorough else 60, "min_samples_leaf": 1}
             yield Plan("forest", {"extra_trees": True, "max_features": 0.4, **trees})
@@ -102,16 +105,15 @@ class Portfolio:
         """For a strong signal: long runs that differ in tree size, encoding and loss."""
         length /= min(self.outputs, 2)
         loss = {"objective": "poisson", "poisson_max_delta_step": 0.3} if self.skewed else {}
-        squared = (
-            {} if self.target.n_classes or self.target.exposure else {"objective": "regression"}
-        )
+        squared = self._squared_loss()
         categories = {"cat_smooth": 20, "min_data_per_group": 20, "max_cat_to_onehot": 8}
         by_node = {"max_depth": 6, "feature_fraction_bynode": 0.4, "reg_lambda": 3}
         schedule = self._schedule(600 * length, 0.08)
         yield self._boosting(
             "native_target", *schedule, 31, 3, 1.0, **by_node, **categories, **loss
         )
-        yield self._boosting("codes", *self._schedule(700 * length, 0.06), 31, 5, 0.5, **loss)
+        schedule = self._schedule(700 * length, 0.06)
+        yield self._boosting("codes", *schedule, 31, 5, 0.5, max_bin=1023, **loss)
         if self.outputs == 1 or self.thorough:
             schedule = self._schedule(1000 * length, 0.1)
             yield self._boosting("codes", *schedule, 10, 3, 0.8, max_bin=511, **squared)
@@ -161,6 +163,10 @@ class Portfolio:
         if self.target.n_classes and width * self.outputs > 300:
             return {"C": [0.01, 0.1, 1, 10], "solver": "newton-cg", "tol": 1e-3}
         return {}
+
+    def _squared_loss(self) -> dict[str, str]:
+        own_loss = self.target.n_classes or self.target.exposure
+        return {} if own_loss else {"objective": "regression"}
 
     def _targets(self) -> list[str]:
         return ["none", "log"] if self.skewed else ["none"]

@@ -29,7 +29,7 @@ from foldwise.training.portfolio import Portfolio
 from foldwise.training.settings import Setting, expand
 
 # Above this, one refit is as good as the fold models together, and several times smaller.
-MOST_ROWS_FOR_FOLD_MODELS = 3_500
+MOST_ROWS_FOR_FOLD_MODELS = 2_000
 _EXAMPLE_ROWS = 5
 
 
