@@ -89,6 +89,21 @@ def test_a_worker_with_another_version_is_named(tmp_path):
             search(odd.address)
 
 
+def test_a_scheduler_that_goes_away_is_reported(tmp_path):
+    with dask_cluster(tmp_path, workers=1) as doomed:
+
+        def tasks():
+            yield 0
+            doomed.scheduler.loop.add_callback(doomed.scheduler.close)
+            yield from range(1000)
+
+        with (
+            pytest.raises(FoldwiseError, match="went away"),
+            executor_for(ComputeSpec(dask=doomed.address)) as executor,
+        ):
+            list(executor.map(max, 0, tasks()))
+
+
 def test_a_scheduler_without_workers_is_reported(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "SECONDS_WITHOUT_WORKERS", 0)
     with (

@@ -191,7 +191,7 @@ class LogTarget(Shift):
         return replace(rows, y=np.log(rows.y))
 
     def inverse(self, fitted, observed):
-        return lambda values: np.exp(values) * np.exp(observed - fitted).mean()
+        return lambda values: np.exp(values) * np.exp(observed).sum() / np.exp(fitted).sum()
 
 
 def test_a_model_that_memorises_its_rows_is_mapped_back_without_bias():
@@ -199,5 +199,5 @@ def test_a_model_that_memorises_its_rows_is_mapped_back_without_bias():
     train, test = Rows(X[:2000], np.exp(y[:2000])), Rows(X[2000:], np.exp(y[2000:]))
     forest = ExtraTreesRegressor(10, random_state=0)
     chain = fit_candidate(Candidate((LogTarget(),), forest), train, 0)
-    assert chain.predict(test.X).mean() / test.y.mean() == pytest.approx(1, abs=0.3)
-    assert chain.inverse(np.zeros(1)) > 1.5  # its own residuals, all zero, would give 1
+    assert chain.predict(test.X).mean() / test.y.mean() == pytest.approx(1, abs=0.1)
+    assert chain.inverse(np.zeros(1)) > 1.1  # its own residuals, all zero, would give 1
