@@ -35,16 +35,17 @@ def connected(url: str, auth: str | None) -> Iterator[None]:
 
 
 @contextmanager
-def quiet_prefect() -> Iterator[None]:
-    """Keep Prefect's state changes and tracebacks off the terminal. They stay in the run's log."""
-    logger, silence = logging.getLogger("prefect"), logging.NullHandler()
-    propagated, logger.propagate = logger.propagate, False
-    logger.addHandler(silence)
+def quiet_libraries() -> Iterator[None]:
+    """Keep state changes and tracebacks off the terminal. The flow run's log still gets them."""
+    loggers = [logging.getLogger(name) for name in ("prefect", "prefect._internal", "mlflow")]
+    before = [(logger.handlers, logger.propagate) for logger in loggers]
+    for logger in loggers:
+        logger.handlers, logger.propagate = [logging.NullHandler()], False
     try:
         yield
     finally:
-        logger.removeHandler(silence)
-        logger.propagate = propagated
+        for logger, state in zip(loggers, before, strict=True):
+            logger.handlers, logger.propagate = state
 
 
 @contextmanager

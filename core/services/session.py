@@ -46,11 +46,12 @@ def session(flow_module: str) -> Iterator[None]:
         stack.callback(gc.unfreeze)
         with _without_collection():
             import_module(flow_module)
-            from foldwise.services.connection import connected, quiet_prefect
+            from foldwise.services.connection import connected, quiet_libraries
             from foldwise.tracking.store import open_store
 
+            stack.enter_context(quiet_libraries())
             open_store()
-        with quiet_prefect(), connected(*wait_for_api()):
+        with connected(*wait_for_api()):
             yield
 
 

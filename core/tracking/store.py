@@ -42,7 +42,10 @@ def open_store() -> MlflowClient:
     database = store_folder() / "mlflow.db"
     with creating(database):
         client = _connect(uri)
-        relocate(database, store_folder())
+        try:
+            relocate(database, store_folder())
+        except sqlite3.Error as error:
+            raise FoldwiseError(f"Cannot use {database}: {error}.") from error
     return client
 
 

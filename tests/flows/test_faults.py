@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from prefect.runtime import flow_run
 from support.customers import QUICK, customers, write_customers
 from support.flows import SERVER_VARIABLES
 from support.prefect_runs import Prefect
@@ -15,6 +16,7 @@ from support.processes import finish, start, wait_for, working_in_folder
 
 import foldwise
 from foldwise.tracking.store import open_store
+from foldwise.training import stages
 
 TRAIN = ("train", "customers.csv", "--target", "spend")
 
@@ -104,6 +106,22 @@ def test_ctrl_c_is_recorded_at_once(on_shared_server):
     [run] = all_runs()
     assert run.info.status == "KILLED"
     assert Prefect().ended(run.data.tags["prefect.flow_run_id"])["type"] == "CRASHED"
+
+
+def test_a_command_stops_when_its_run_is_cancelled_in_prefect(command, monkeypatch):
+    monkeypatch.setattr("foldwise.tasks.progress._SECONDS_BETWEEN_UPDATES", 0)
+    plan = stages.encode
+
+    def plan_and_cancel(split):
+        Prefect().cancel(flow_run.id)
+        return plan(split)
+
+    monkeypatch.setattr(stages, "encode", plan_and_cancel)
+    write_customers("customers.csv")
+    assert "cancelled" in command(*TRAIN, *QUICK).err
+    [run] = all_runs()
+    assert run.info.status == "KILLED"
+    assert Prefect().ended(run.data.tags["prefect.flow_run_id"])["type"] == "CANCELLED"
 
 
 def test_a_full_disk_fails_the_run_and_spares_the_champion(command, monkeypatch):

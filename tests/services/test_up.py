@@ -27,15 +27,16 @@ STUCK = "models={stuck: {estimator: 'support.faults:Stuck'}}"
 
 
 class Up:
-    def __init__(self, folder):
+    def __init__(self, folder, auth=""):
         self.folder, self.ports = folder, (free_port(), free_port())
-        self.prefect = Prefect(f"http://127.0.0.1:{self.ports[0]}/api")
+        self.prefect = Prefect(f"http://127.0.0.1:{self.ports[0]}/api", auth)
+        self.env = {"FOLDWISE_AUTH": auth}
         self.process = None
 
     def start(self):
         ports = ("--prefect-port", self.ports[0], "--mlflow-port", self.ports[1])
         with (self.folder / "up.log").open("a") as log:
-            self.process = start(self.folder, "up", "shop.yaml", *ports, stderr=log)
+            self.process = start(self.folder, "up", "shop.yaml", *ports, env=self.env, stderr=log)
         self.links = [self.process.stdout.readline().split()[-1] for _ in range(2)]
 
     @property
@@ -110,6 +111,14 @@ def test_a_run_from_the_form_leads_to_mlflow_where_it_compares_with_an_earlier_o
     page.goto(page.get_by_role("link", name="Open this run in MLflow").get_attribute("href"))
     back = page.get_by_role("link", name="Open this run in Prefect").get_attribute("href")
     assert back.endswith(run["id"])
+    page.get_by_role("tab", name="Artifacts").click()
+    page.get_by_text("cv_results.csv").click()
+    page.get_by_text("param_n_neighbors").first.wait_for()
+    page.get_by_text("figures", exact=True).click()
+    page.get_by_text(re.compile(r"\.svg$")).first.click()
+    page.wait_for_function(
+        "[...document.images].some(i => /^(blob|data):/.test(i.src) && i.naturalWidth > 200)"
+    )
 
     page.goto(up.links[1])
     page.reload()
@@ -219,3 +228,21 @@ def test_a_busy_port_or_an_open_address_gets_a_message(command, monkeypatch):
         )
     assert "FOLDWISE_AUTH" in command("up", "--host", "127.0.0.2").err
     assert "FOLDWISE_AUTH" in command("serve", "shop", "--host", "127.0.0.2").err
+
+
+def test_with_a_password_both_servers_ask_for_it_and_runs_still_work(tmp_path):
+    write_customers(tmp_path / "customers.csv")
+    (tmp_path / "shop.yaml").write_text(RECIPE)
+    service = Up(tmp_path, auth="ann:secret")
+    service.start()
+    try:
+        for port, path in zip(service.ports, ("/api/admin/version", "/version"), strict=True):
+            url = f"http://127.0.0.1:{port}{path}"
+            assert httpx.get(url).status_code == 401
+            assert httpx.get(url, auth=("ann", "wrong")).status_code == 401
+            assert httpx.get(url, auth=("ann", "secret")).status_code == 200
+        assert service.run("train/shop")["type"] == "COMPLETED"
+    finally:
+        service.process.terminate()
+        service.process.communicate()
+    assert working_in_folder(tmp_path) == []
