@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.library import study_of
-from support.tables import mixed_table
+from support.signals import mixed_table
 
 from foldwise.schemas.errors import FoldwiseError
 

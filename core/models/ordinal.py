@@ -48,7 +48,7 @@ class ProportionalOdds(ClassifierMixin, LikelihoodModel):
 
     def _slopes(self, eta: np.ndarray, shared: np.ndarray, y: np.ndarray) -> tuple[Any, Any]:
         lower, upper = _limits(eta, shared, y)
-        gap = 1 / np.expm1(upper - lower)
+        gap = _gap(lower, upper)
         by_lower, by_upper = expit(lower) + gap, -expit(-upper) - gap
         below, above = _cut_indicators(len(shared), y)
         return -by_lower - by_upper, below * by_lower[:, None] + above * by_upper[:, None]
@@ -57,7 +57,7 @@ class ProportionalOdds(ClassifierMixin, LikelihoodModel):
         self, eta: np.ndarray, shared: np.ndarray, y: np.ndarray, weight: np.ndarray
     ) -> tuple[Any, Any, Any]:
         lower, upper = _limits(eta, shared, y)
-        gap = 1 / np.expm1(upper - lower)
+        gap = _gap(lower, upper)
         at_lower, at_upper = (weight * expit(limit) * expit(-limit) for limit in (lower, upper))
         below, above = _cut_indicators(len(shared), y)
         mixed = below * at_lower[:, None] + above * at_upper[:, None]
@@ -69,6 +69,10 @@ class ProportionalOdds(ClassifierMixin, LikelihoodModel):
 def _limits(eta: np.ndarray, cuts: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     edges = np.r_[-np.inf, cuts, np.inf]
     return edges[y] - eta, edges[y + 1] - eta
+
+
+def _gap(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    return np.exp(lower - upper) / -np.expm1(lower - upper)
 
 
 def _cut_indicators(n_cuts: int, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

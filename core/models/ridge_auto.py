@@ -42,7 +42,7 @@ class AutomaticRidge(RegressorMixin, BaseEstimator):
     ) -> tuple[float, int]:
         if not projection.any():
             return np.inf, 0
-        most = np.searchsorted(eigenvalues.cumsum() / eigenvalues.sum(), self.explained) + 1
+        most = int(np.searchsorted(eigenvalues.cumsum() / eigenvalues.sum(), self.explained)) + 1
         r = np.arange(1, min(most, len(eigenvalues), len(y) - 1) + 1)
         noise = np.maximum(y @ y - np.cumsum(projection**2)[r - 1], 0) / (len(y) - r)
         with np.errstate(divide="ignore"):

@@ -24,6 +24,7 @@ from foldwise.search.paths import Fits
 from foldwise.search.prepared import Folds, Prepared, PreparedFolds
 from foldwise.search.recording import recorded_warnings, summary
 
+_LARGEST_PREDICTION = 1e60  # beyond this, the spread of squared errors overflows
 TRAINING_SAMPLE = 500
 
 
@@ -115,8 +116,8 @@ class Predict:
             X = data.rows.take(scored).X
             predicted = [prepared.steps[0].restore(X, values) for values in predicted]
         for i, values in enumerate(predicted):
-            if not np.isfinite(values).all():
-                yield FoldResult(error="Some predictions are not finite.")
+            if not (np.abs(values) < _LARGEST_PREDICTION).all():
+                yield FoldResult(error="Some predictions are not finite, or nearly so.")
                 continue
             result = FoldResult(values[: len(held_out)], (sample, values[len(held_out) :]))
             result.warnings = [summary(warning) for warning in fits.warnings(i)]

@@ -7,6 +7,8 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
+from foldwise.schemas.errors import FoldwiseError
+
 _lock = threading.Lock()
 _sinks: dict[int, list[str]] = {}
 _installed = ExitStack()
@@ -15,6 +17,8 @@ _installed = ExitStack()
 def summary(problem: BaseException) -> str:
     """An error or warning on one line."""
     first_line = str(problem).strip().partition("\n")[0]
+    if isinstance(problem, FoldwiseError):
+        return first_line
     return f"{type(problem).__name__}: {first_line}"
 
 

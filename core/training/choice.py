@@ -22,7 +22,10 @@ def competitors(board: Board) -> list[Result]:
     if scored := [result for result in tried if np.isfinite(result.entry.mean)]:
         return scored
     if errors := {result.entry.model: result.entry.error for result in tried if result.entry.error}:
-        causes = "".join(f"\n  {model}: {error}" for model, error in errors.items())
+        causes = "".join(
+            f"\n  {', '.join(model for model in errors if errors[model] == error)}: {error}"
+            for error in dict.fromkeys(errors.values())
+        )
         raise FoldwiseError(f"Every model failed.{causes}")
     raise FoldwiseError(
         f"{board.held_out.metric.name} is undefined for every model on these rows. "

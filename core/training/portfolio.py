@@ -5,13 +5,16 @@ boosting. None depends on the clock, so one seed gives one result.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from scipy.stats import skew
 
 from foldwise.evaluation.study import Split
 from foldwise.models import Plan
+from foldwise.training import boosters
 from foldwise.training.board import Board
+from foldwise.training.boosters import Booster
 from foldwise.training.sizing import prepared_width
 
 _PLAIN = {"regression": "ridge", "count": "poisson", "ordinal": "ordinal"}
@@ -39,7 +42,7 @@ class Portfolio:
 
     def rounds(self, board: Board) -> Iterator[list[Plan]]:
         """The second round is planned once the board holds the first."""
-        pilot = self._boosting("target", _PILOT_TREES, 0.1, 8, 5, 0.5, reg_lambda=3)
+        pilot = self._boosting(boosters.PILOT, _PILOT_TREES, boosters.PILOT.rate)
         # On words alone, or with many classes, trees cost far more than they add.
         boosts = self.thorough or not (self.only_text or (self.has_text and self.outputs > 20))
         yield [*self._linear(), *([pilot] if boosts else []), *self._distances()]
@@ -73,84 +76,58 @@ class Portfolio:
     def _follow_up(self, best_trees: int, late_gain: float) -> Iterator[Plan]:
         spent = best_trees < _PILOT_TREES[-1] or late_gain < _SPENT
         if self.quick:
-            if not spent:
-                yield self._boosting("codes", *self._schedule(250, 0.12), 24, 5, 0.7)
+            yield from [] if spent else [self._scheduled(boosters.QUICK, 1)]
             return
         if (late_gain < _STRONG or self.rows <= 5_000 or self.thorough) and self._splines_fit():
             grid = self._many_coefficients(self.width + 5 * len(self.split.dataset.features))
             yield Plan("spline", grid, {"target": self._targets()} if self.thorough else {})
         if spent or self.thorough:
-            yield from self._gentle_boosting(best_trees)
+            yield from self._gentle_boosting(best_trees / _PILOT_TREES[-1])
         if not spent:
-            yield from self._deep_boosting(1.0 if late_gain > _STRONG else 0.4)
-        if self.thorough or (late_gain > _VERY_STRONG and self.outputs == 1):
-            schedule = self._schedule(600, 0.1)
-            by_level = {"max_cat_to_onehot": 1_000, **self._squared_loss()}
-            yield self._boosting("native", *schedule, 31, 2, 0.9, **by_level)
+            yield from self._long_boosting(late_gain)
         if self.rows <= 8_000 and (self.thorough or (not spent and self.target.n_classes)):
             trees = {"n_estimators": 150 if self.thorough else 60, "min_samples_leaf": 1}
             yield Plan("forest", {"extra_trees": True, "max_features": 0.4, **trees})
 
-    def _gentle_boosting(self, best_trees: int) -> Iterator[Plan]:
-        """For a weak signal: small steps, and trees held back by random splits or samples."""
-        schedule = self._schedule(
-            6 * best_trees / min(self.outputs, 2), 0.04 * min(self.outputs, 2)
-        )
-        yield self._boosting("target", *schedule, 12, 5, 0.7, extra_trees=True)
+    def _gentle_boosting(self, length: float) -> Iterator[Plan]:
         if self.outputs == 1 or self.thorough:
-            schedule = self._schedule(4 * best_trees, 0.04)
-            yield self._boosting("codes", *schedule, 5, 10, 0.4, reg_lambda=5, subsample=0.7)
+            yield self._scheduled(boosters.RANDOM_SPLITS, length)
+            yield self._scheduled(boosters.BAGGED, length)
+        else:  # a tree for each class in every round: half the rounds, at twice the step
+            yield self._scheduled(replace(boosters.RANDOM_SPLITS, rate=0.08), length / 2)
 
-    def _deep_boosting(self, length: float) -> Iterator[Plan]:
-        """For a strong signal: long runs that differ in tree size, encoding and loss."""
-        length /= min(self.outputs, 2)
-        loss = {"objective": "poisson", "poisson_max_delta_step": 0.3} if self.skewed else {}
-        squared = self._squared_loss()
-        categories = {"cat_smooth": 20, "min_data_per_group": 20, "max_cat_to_onehot": 8}
-        by_node = {"max_depth": 6, "feature_fraction_bynode": 0.4, "reg_lambda": 3}
-        schedule = self._schedule(600 * length, 0.08)
-        yield self._boosting(
-            "native_target", *schedule, 31, 3, 1.0, **by_node, **categories, **loss
-        )
-        schedule = self._schedule(700 * length, 0.06)
-        yield self._boosting("codes", *schedule, 31, 5, 0.5, max_bin=1023, **loss)
-        if self.outputs == 1 or self.thorough:
-            schedule = self._schedule(1000 * length, 0.1)
-            yield self._boosting("codes", *schedule, 10, 3, 0.8, max_bin=511, **squared)
-        if (self.rows <= 8_000 and self.outputs == 1) or self.thorough:
-            schedule = self._schedule(600 * length, 0.08)
-            yield self._boosting("target", *schedule, 6, 5, 0.35, reg_lambda=3, **squared)
+    def _long_boosting(self, late_gain: float) -> Iterator[Plan]:
+        length = (1.0 if late_gain > _STRONG else 0.4) / min(self.outputs, 2)
+        cheap = self.outputs == 1
+        for booster, wanted in [
+            (boosters.BALANCED, True),
+            (boosters.FINE_BINS, True),
+            (boosters.LONG, cheap),
+            (boosters.SHALLOW, cheap and self.rows <= 8_000),
+            (boosters.BY_LEVEL, cheap and late_gain > _VERY_STRONG),
+        ]:
+            if wanted or self.thorough:
+                yield self._scheduled(booster, length)
 
-    def _schedule(self, trees: float, rate: float) -> tuple[list[int], float]:
-        """Sizes and a learning rate: fewer, longer steps on a big table; more when thorough."""
-        # Each column's histogram costs about as much as 2,000 rows.
+    def _scheduled(self, booster: Booster, length: float) -> Plan:
+        """Fewer, longer steps on a big table; more and shorter ones when thorough."""
         columns = self.width if self.has_media or self.has_text else len(self.split.train.X.columns)
+        # Each column's histogram costs about as much as 2,000 rows.
         cells = (self.rows + 2_000) * columns * self.outputs
         share = max(min(1, _FULL_BOOSTING_CELLS / cells), 0.1) * (2.5 if self.thorough else 1)
-        sizes = {max(1, round(trees * share * part)) for part in _SHARES_OF_TREES}
-        return sorted(sizes), round(min(rate / share**0.6, 0.2), 3)
+        sizes = {max(1, round(booster.trees * length * share * part)) for part in _SHARES_OF_TREES}
+        return self._boosting(booster, sorted(sizes), round(min(booster.rate / share**0.6, 0.2), 3))
 
-    def _boosting(
-        self,
-        encode: str,
-        sizes: list[int],
-        rate: float,
-        leaves: int,
-        leaf_rows: int,
-        columns: float,
-        **more: Any,
-    ) -> Plan:
-        grid = {
-            "n_estimators": sizes,
-            "learning_rate": rate,
-            "num_leaves": leaves,
-            "min_child_samples": leaf_rows * max(1, self.rows // 30_000),
-            "colsample_bytree": columns,
-            "reg_lambda": 1,
-        }
+    def _boosting(self, booster: Booster, sizes: list[int], rate: float) -> Plan:
+        grid = {"n_estimators": sizes, "learning_rate": rate, **booster.params}
+        grid["min_child_samples"] *= max(1, self.rows // 30_000)
         if self.target.kind == "ordinal" and self.split.metric.name == "log_loss":
             grid["objective"] = "multiclass"
-        return Plan("boosting", grid | more, {"encode": encode})
+        elif booster.loss == "relative" and self.skewed:
+            grid |= {"objective": "poisson", "poisson_max_delta_step": 0.3}
+        elif booster.loss == "squared" and self.target.kind == "count" and not self.target.exposure:
+            grid["objective"] = "regression"
+        return Plan("boosting", grid, {"encode": booster.encode})
 
     def _splines_fit(self) -> bool:
         kinds = [self.split.dataset.types[name] for name in self.split.dataset.features]
@@ -163,10 +140,6 @@ class Portfolio:
         if self.target.n_classes and width * self.outputs > 300:
             return {"C": [0.01, 0.1, 1, 10], "solver": "newton-cg", "tol": 1e-3}
         return {}
-
-    def _squared_loss(self) -> dict[str, str]:
-        own_loss = self.target.n_classes or self.target.exposure
-        return {} if own_loss else {"objective": "regression"}
 
     def _targets(self) -> list[str]:
         return ["none", "log"] if self.skewed else ["none"]

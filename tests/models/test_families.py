@@ -4,7 +4,7 @@ import pytest
 from sklearn.linear_model import LinearRegression, PoissonRegressor
 from sklearn.tree import DecisionTreeRegressor
 from support.library import study_of
-from support.tables import mixed_table, target_of
+from support.signals import mixed_table, target_of
 
 from foldwise.models.family import FAMILIES
 from foldwise.schemas.errors import FoldwiseError

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from support.library import study_of
-from support.tables import mixed_table, target_of
+from support.signals import mixed_table, target_of
 
 MEMBERS = {"ridge": {}, "knn": {}, "spline": {}, "ensemble": {}}
 

@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from support.library import split_of, study_of
-from support.tables import mixed_table
+from support.signals import mixed_table
 
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.training import sizing
