@@ -78,7 +78,7 @@ def _read(recipe: Recipe, frame: pd.DataFrame | None) -> tuple[Table, Table | No
     if recipe.split.test_source is None:
         return table, None
     test = data.ingest("test_source", recipe.split.test_source, recipe)
-    return table, data.combine(read | {main: test}, recipe)
+    return table, data.combine(read | {main: test}, recipe, table)
 
 
 def _fingerprint(recipe: Recipe, *tables: Table | None) -> str:

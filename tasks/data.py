@@ -21,8 +21,11 @@ def ingest(
 
 
 @stage(done=8)
-def combine(read: dict[str, sources.Source], recipe: Recipe) -> sources.Table:
-    return sources.combine(read, recipe)
+def combine(
+    read: dict[str, sources.Source], recipe: Recipe, like: sources.Table | None = None
+) -> sources.Table:
+    """Joined columns take the names that they have in `like`."""
+    return sources.combine(read, recipe, None if like is None else like.joined)
 
 
 @stage(done=12)

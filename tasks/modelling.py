@@ -9,7 +9,7 @@ from foldwise.evaluation.explain import Explanation
 from foldwise.evaluation.study import Split, Study
 from foldwise.steps import Preparation, StagePlan
 from foldwise.tasks.artifacts import publish
-from foldwise.tasks.progress import progress
+from foldwise.tasks.progress import log, progress
 from foldwise.tasks.stage import stage
 from foldwise.tracking.result import leaderboard
 from foldwise.training import stages
@@ -20,6 +20,7 @@ _SEARCH_BEGINS, _SEARCH_ENDS = 20, 80
 @stage(done=_SEARCH_ENDS)
 def search(divided: Split, plans: list[StagePlan], checkpoint: Path | None) -> Study:
     bar = progress()
+    log.info("Searching on %s rows, in %d folds", f"{len(divided.train):,}", len(divided.folds))
 
     def show(done: int, total: int) -> None:
         bar.show(_SEARCH_BEGINS + (_SEARCH_ENDS - _SEARCH_BEGINS) * done / max(total, 1))
@@ -32,6 +33,7 @@ def search(divided: Split, plans: list[StagePlan], checkpoint: Path | None) -> S
 
 @stage(done=85)
 def evaluate(study: Study) -> Evaluation:
+    log.info("Selected %s; evaluating and explaining it", study.selection.best.model)
     return evaluation_stage.evaluate(study)
 
 

@@ -28,6 +28,14 @@ def check_address(host: str, port: int, option: str) -> None:
         ) from error
 
 
+def bypass_proxy() -> None:
+    """Prefect's client would send requests for this machine to the proxy that HTTP_PROXY names."""
+    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")  # noqa: SIM112
+    proxied = any(name.lower().endswith("_proxy") for name in os.environ)
+    if proxied and not {"*", "127.0.0.1"} & set(exempt.split(",")):
+        os.environ["no_proxy"] = f"{exempt},127.0.0.1".lstrip(",")  # noqa: SIM112
+
+
 def url_of(host: str, port: int) -> str:
     """How this machine reaches a server that listens on `host`."""
     return f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port}"

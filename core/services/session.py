@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from foldwise.services.child import ChildServer
 from foldwise.services.messages import progress_on_stderr
-from foldwise.services.network import credentials
+from foldwise.services.network import bypass_proxy
 from foldwise.tracking.liveness import any_run_ended
 from foldwise.tracking.workspace import state_folder
 
@@ -68,8 +68,9 @@ def close_dead_runs_if_any() -> None:
 def prefect_api() -> Iterator[Callable[[], Api]]:
     """The team's server if one is named, else a private one. Calling the result waits for it."""
     if url := os.environ.get("PREFECT_API_URL"):
-        yield lambda: (url, os.environ.get("PREFECT_API_AUTH_STRING") or credentials())
+        yield lambda: (url, os.environ.get("PREFECT_API_AUTH_STRING"))
         return
+    bypass_proxy()
     auth = f"foldwise:{secrets.token_hex(16)}"
     quick = {"PREFECT_SERVER_UI_ENABLED": "false", "PREFECT_API_BLOCKS_REGISTER_ON_START": "false"}
     with ChildServer("prefect", server_settings(auth) | quick) as server:

@@ -9,7 +9,7 @@ from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.loading import is_recipe_file, load_recipe
 from foldwise.schemas.recipe import Recipe
 from foldwise.services.child import ChildServer
-from foldwise.services.network import check_address, credentials, url_of
+from foldwise.services.network import bypass_proxy, check_address, credentials, url_of
 from foldwise.services.session import server_settings, session
 from foldwise.tracking.addresses import Addresses, remembered
 from foldwise.tracking.workspace import if_free, lock, state_folder
@@ -71,6 +71,7 @@ def _only_one() -> Iterator[None]:
 
 
 def _start_prefect(host: str, port: int) -> ChildServer:
+    bypass_proxy()
     # The runs that the runner starts inherit these.
     os.environ["PREFECT_API_URL"] = f"{url_of(host, port)}/api"
     if auth := credentials():

@@ -2,6 +2,7 @@
 
 import random
 import signal
+import socket
 import sqlite3
 import time
 from contextlib import closing
@@ -157,9 +158,12 @@ def test_first_runs_survive_a_kill_and_each_other_and_leave_no_process(tmp_path,
         process.communicate()
         wait_for(lambda: not working_in_folder(tmp_path), "the end of the server")
 
-    stray = {"MLFLOW_RUN_ID": "0" * 32}
-    for process in [start(tmp_path, *TRAIN, *QUICK, env=stray) for _ in range(4)]:
-        finish(process)
+    with socket.socket() as proxy:  # bound, but not listening
+        proxy.bind(("127.0.0.1", 0))
+        stray = {"MLFLOW_RUN_ID": "0" * 32, "no_proxy": "", "NO_PROXY": ""}
+        stray["http_proxy"] = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        for process in [start(tmp_path, *TRAIN, *QUICK, env=stray) for _ in range(4)]:
+            finish(process)
     assert working_in_folder(tmp_path) == []
     parents = [run.data.tags.get("mlflow.parentRunId") for run in all_runs()]
     own = [run.info.run_id for run in all_runs() if "mlflow.parentRunId" not in run.data.tags]

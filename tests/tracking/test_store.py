@@ -25,7 +25,7 @@ def test_a_moved_folder_keeps_its_runs_and_models(command, project, monkeypatch)
     assert again["same_data"] and again["same_result"]
     assert Path(again["artifacts"]).is_relative_to(new)
     assert mlflow.artifacts.list_artifacts(run_id=again["run_id"], tracking_uri=tracking_uri())
-    assert not old.exists()
+    assert {path.name for path in project.iterdir()} <= {new.name, "mlruns"}
 
 
 def test_a_store_of_a_later_format_is_refused(project):
