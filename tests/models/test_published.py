@@ -27,9 +27,9 @@ def test_leave_one_out_of_polynomials_in_horsepower(project):
     ("models", "published", "tolerance"),
     [
         ({"linear": {}}, 0.521, 5e-4),
-        # The book standardises on all 97 rows, which a fit on the training rows cannot match.
-        ({"ridge": {"alpha": 23}}, 0.49, 0.01),
-        ({"lasso": {"alpha": 0.209}}, 0.479, 0.02),
+        # The book standardises on all 97 rows, which a fit on the training rows only approaches.
+        ({"ridge": {"alpha": 23}}, 0.49, 3e-3),
+        ({"lasso": {"alpha": 0.209}}, 0.479, 1e-3),
     ],
 )
 def test_prostate_test_errors(project, shared_data, models, published, tolerance):
@@ -37,9 +37,9 @@ def test_prostate_test_errors(project, shared_data, models, published, tolerance
     table = pd.read_csv(shared_data / "textbook" / "prostate.csv")
     trains = table.pop("train") == "T"
     table[~trains].to_csv("test.csv", index=False)
-    run = foldwise.train(
-        table[trains], "lpsa", models=models, overrides={"split.test_source": "test.csv"}
-    )
+    # The book also standardises the 0/1 column.
+    overrides = {"split.test_source": "test.csv", "columns.svi.scale": "standard"}
+    run = foldwise.train(table[trains], "lpsa", models=models, overrides=overrides)
     assert run.test["mse"] == pytest.approx(published, abs=tolerance)
 
 
