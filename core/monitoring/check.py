@@ -1,11 +1,13 @@
 """A batch of new rows against a model's reference."""
 
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from foldwise.evaluation.metrics import metric_named
+from foldwise.monitoring.performance import Labelled, Performance
 from foldwise.monitoring.reference import Reference
 from foldwise.monitoring.watch import FALSE_ALARM_RATE, Findings, Watch
 from foldwise.predictor import Predictor
@@ -16,80 +18,67 @@ _STANDARD_ERRORS = 4
 _FEWEST_LABELS = 30
 
 
-@dataclass(frozen=True)
-class Labelled:
-    y: np.ndarray
-    prediction: np.ndarray
-    weight: np.ndarray | None
-    trained_on: np.ndarray
+class Look(NamedTuple):
+    typed: pd.DataFrame
+    answers: pd.DataFrame
+    labelled: Labelled | None = None
+    trained_on: np.ndarray | None = None  # which of the labelled rows
 
 
 def check(batch: Batch, reference: Reference) -> Findings:
-    watches = Watch(reference.columns), Watch(reference.predictions)
+    columns, predictions = Watch(reference.columns), Watch(reference.predictions)
+    on_all, on_new = Performance(batch.predictor), Performance(batch.predictor)
     rows = problems = 0
-    labelled = []
-    for _, (typed, answers, labels) in batch.map(_look):
-        rows += len(answers)
-        problems += int(answers["problem"].notna().sum())
-        watches[0].add(typed)
-        watches[1].add(answers)
-        labelled += [labels] if labels else []
-    min_shift = batch.recipe.monitor.min_shift
-    level = FALSE_ALARM_RATE / (len(reference.columns) + len(reference.predictions))
-    drift = pd.DataFrame([row for watch in watches for row in watch.rows(min_shift, level)])
-    drift = drift.sort_values("shift", ascending=False, kind="stable")
-    drift = drift.sort_values("drifted", key=lambda text: text == "", kind="stable")
-    alerts = [f"{r.column} drifted: {r.drifted}." for r in drift.itertuples() if r.drifted]
-    fresh = _fresh(labelled, reference)
-    if fresh is None:
-        return Findings(rows, problems, drift, 0, {}, alerts)
-    performance, lost = _performance(fresh, batch, reference)
-    return Findings(rows, problems, drift, len(fresh.y), performance, alerts + lost)
+    for _, look in batch.map(_look):
+        columns.add(look.typed)
+        predictions.add(look.answers)
+        if look.labelled is not None and look.trained_on is not None:
+            labelled = replace(look.labelled, positions=look.labelled.positions + rows)
+            on_all.add(labelled)
+            on_new.add(labelled.take(~look.trained_on))
+        rows += len(look.answers)
+        problems += int(look.answers["problem"].notna().sum())
+    # Training rows are left out only if the batch is the training table grown. A few matches
+    # stay in: with few distinct values, new rows equal old ones by chance.
+    performance = on_new if on_all.rows - on_new.rows >= reference.training_rows / 2 else on_all
+    scores = performance.scores()
+    drift = _drift_table([columns, predictions], reference, batch.recipe.monitor.min_shift)
+    alerts = [f"{row.column} drifted: {row.drifted}." for row in drift.itertuples() if row.drifted]
+    alerts += _lost_accuracy(performance, scores, batch, reference)
+    return Findings(rows, problems, drift, performance.rows, scores, alerts)
 
 
-def _look(
-    predictor: Predictor, raw: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame, Labelled | None]:
+def _look(predictor: Predictor, raw: pd.DataFrame) -> Look:
     intake, target = predictor.intake, predictor.target
     frame, problem, broken = intake.read(raw, [target.column, *filter(None, [intake.weight])])
     answers = predictor.answers(frame, problem)
-    if target.column not in frame or not (usable := intake.is_labelled(frame) & ~broken).any():
-        return frame, answers, None
-    # Each chunk's weights stay in the user's unit, so that chunks add up.
-    weight = frame[intake.weight].to_numpy(float)[usable] if intake.weight in frame else None
+    if target.column not in frame:
+        return Look(frame, answers)
+    prediction = prediction_in(answers, target)
+    usable = intake.is_labelled(frame) & ~broken & answers["prediction"].notna().to_numpy()
+    # Weights stay in the user's unit, so that chunks add up.
+    weight = frame[intake.weight].to_numpy(float) if intake.weight in frame else np.ones(len(raw))
+    labelled = Labelled(intake.outcomes(frame), prediction, weight, np.arange(len(raw)))
     identified = set(intake.identity) <= set(raw)
     trained_on = predictor.trained_on(raw) if identified else np.zeros(len(raw), bool)
-    y, prediction = intake.rows(frame[usable]).y, prediction_in(answers, target)[usable]
-    return frame, answers, Labelled(y, prediction, weight, trained_on[usable])
+    return Look(frame, answers, labelled.take(usable), trained_on[usable])
 
 
-def _fresh(parts: list[Labelled], reference: Reference) -> Labelled | None:
-    """The labelled rows, without the training rows if the batch is the training table grown.
-
-    A few matches are left in: with few distinct values, new rows equal old ones by chance.
-    """
-    grown = sum(part.trained_on.sum() for part in parts) >= reference.training_rows / 2
-    kept = [~part.trained_on | (not grown) for part in parts]
-    if not any(mask.any() for mask in kept):
-        return None
-
-    def joined(field: str) -> np.ndarray:
-        return np.concatenate([getattr(p, field)[m] for p, m in zip(parts, kept, strict=True)])
-
-    weight = None if parts[0].weight is None else joined("weight")
-    return Labelled(joined("y"), joined("prediction"), weight, joined("trained_on"))
+def _drift_table(watches: list[Watch], reference: Reference, min_shift: float) -> pd.DataFrame:
+    """What drifted comes first, then the largest shifts."""
+    level = FALSE_ALARM_RATE / (len(reference.columns) + len(reference.predictions))
+    rows = [row for watch in watches for row in watch.rows(min_shift, level)]
+    return pd.DataFrame(sorted(rows, key=lambda row: (not row["drifted"], -row["shift"])))
 
 
-def _performance(
-    rows: Labelled, batch: Batch, reference: Reference
-) -> tuple[dict[str, float], list[str]]:
-    target, scored = batch.predictor.target, (rows.y, rows.prediction, rows.weight)
-    loss = metric_named(None, target)
-    scores = {
-        m.name: m.score(*scored) for m in (loss, metric_named(batch.predictor.metric, target))
-    }
-    noise = np.hypot(loss.standard_error(*scored) or 0, reference.loss_error or 0)
+def _lost_accuracy(
+    performance: Performance, scores: dict[str, float], batch: Batch, reference: Reference
+) -> list[str]:
+    if performance.rows < _FEWEST_LABELS:
+        return []
+    loss = metric_named(None, batch.predictor.target)
+    noise = np.hypot(performance.standard_error(loss), reference.loss_error or 0)
     margin = max(_STANDARD_ERRORS * noise, batch.recipe.monitor.min_shift * reference.loss)
-    if len(rows.y) < _FEWEST_LABELS or not scores[loss.name] - reference.loss > margin:
-        return scores, []
-    return scores, [f"{loss.name} rose from {reference.loss:.4g} to {scores[loss.name]:.4g}."]
+    if not scores[loss.name] - reference.loss > margin:
+        return []
+    return [f"{loss.name} rose from {reference.loss:.4g} to {scores[loss.name]:.4g}."]

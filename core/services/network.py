@@ -30,10 +30,10 @@ def check_address(host: str, port: int, option: str) -> None:
 
 def bypass_proxy() -> None:
     """Prefect's client would send requests for this machine to the proxy that HTTP_PROXY names."""
-    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")  # noqa: SIM112
+    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
     proxied = any(name.lower().endswith("_proxy") for name in os.environ)
     if proxied and not {"*", "127.0.0.1"} & set(exempt.split(",")):
-        os.environ["no_proxy"] = f"{exempt},127.0.0.1".lstrip(",")  # noqa: SIM112
+        os.environ["no_proxy"] = f"{exempt},127.0.0.1".lstrip(",")
 
 
 def url_of(host: str, port: int) -> str:

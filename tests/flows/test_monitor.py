@@ -1,11 +1,12 @@
 import pandas as pd
 import pytest
-from sklearn.metrics import root_mean_squared_error
+from sklearn.metrics import f1_score, log_loss, roc_auc_score, root_mean_squared_error
 from support.customers import customers
 from support.prefect_runs import Prefect
 from support.processes import wait_for
 
 import foldwise
+from foldwise.monitoring import performance
 from foldwise.scoring import batches
 from foldwise.tracking.store import open_store
 
@@ -60,6 +61,7 @@ def test_training_rows_do_not_flatter_a_grown_table(monitor):
 
 
 def test_chunks_give_the_findings_of_one_piece(monitor, monkeypatch):
+    monkeypatch.setattr(performance, "MOST_VALUES_KEPT", 50)
     table = customers(300, seed=1).assign(age=lambda t: t["age"] + 15)
     table.loc[:99, "spend"] = None
     whole = monitor(table)
@@ -67,3 +69,24 @@ def test_chunks_give_the_findings_of_one_piece(monitor, monkeypatch):
     chunked = monitor(table)
     assert chunked["performance"] == pytest.approx(whole["performance"])
     assert (chunked["alerts"], chunked["labelled_rows"]) == (whole["alerts"], 200)
+
+
+def test_weighted_class_scores_over_chunks_are_scikit_learns(command, monkeypatch):
+    def table(seed):
+        rows = customers(300, seed)
+        return rows.assign(keen=rows.pop("spend") > 105, w=range(1, 301))
+
+    settings = {"weight": "w", "explain": "none"}
+    result = foldwise.train(table(0), "keen", models="logistic", overrides=settings)
+    new = table(1)
+    new.to_csv("new.csv", index=False)
+    monkeypatch.setattr(batches, "MOST_ROWS", 70)
+    scores = command("monitor", "keen", "new.csv", "--json").json["performance"]
+    answers = result.predict(new)
+    for name, measure, column in [
+        ("log_loss", log_loss, "probability_True"),
+        ("roc_auc", roc_auc_score, "probability_True"),
+        ("f1", f1_score, "prediction"),
+    ]:
+        truth = measure(new["keen"], answers[column], sample_weight=new["w"])
+        assert scores[name] == pytest.approx(truth)

@@ -116,9 +116,8 @@ def test_a_run_from_the_form_leads_to_mlflow_where_it_compares_with_an_earlier_o
     page.get_by_text("param_n_neighbors").first.wait_for()
     page.get_by_text("figures", exact=True).click()
     page.get_by_text(re.compile(r"\.svg$")).first.click()
-    page.wait_for_function(
-        "[...document.images].some(i => /^(blob|data):/.test(i.src) && i.naturalWidth > 200)"
-    )
+    shown = "[...document.images].some(i => i.src.startsWith('blob:') && i.clientWidth > 200)"
+    page.wait_for_function(shown)
 
     page.goto(up.links[1])
     page.reload()
