@@ -24,8 +24,8 @@ def ingest(
 def combine(
     read: dict[str, sources.Source], recipe: Recipe, like: sources.Table | None = None
 ) -> sources.Table:
-    """Joined columns take the names that they have in `like`."""
-    return sources.combine(read, recipe, None if like is None else like.joined)
+    """With `like`, the joins repeat what they learned there."""
+    return sources.combine(read, recipe, () if like is None else like.joined)
 
 
 @stage(done=12)
