@@ -79,3 +79,17 @@ def test_classes_are_matched_by_label_when_a_new_one_appears():
     result = train(table, "logistic")
     assert result.promotion.champion
     assert "no worse" in result.promotion.reason
+
+
+def test_a_test_source_supplies_the_rows_of_the_comparison():
+    customers(70, seed=1).to_csv("later.csv", index=False)
+    settings = {"split.test_source": {"path": "later.csv"}}
+    train(customers(), features=["age"], **settings)
+    assert (
+        "no worse than the champion on 70 rows" in train(customers(), **settings).promotion.reason
+    )
+
+
+def test_without_test_rows_only_the_first_model_is_promoted():
+    assert train(customers(), **{"split.test": 0}).promotion.champion
+    assert "Only 0 rows" in train(customers(), **{"split.test": 0}).promotion.reason
