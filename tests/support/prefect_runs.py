@@ -1,6 +1,7 @@
 """Reading what a Prefect server has recorded, over its REST API."""
 
 import os
+import time
 
 import httpx
 
@@ -12,7 +13,11 @@ class Prefect:
         self.auth = tuple(auth.split(":", 1)) if auth else None
 
     def call(self, method, path, body=None):
-        answer = httpx.request(method, self.url + path, json=body, auth=self.auth, timeout=60)
+        for _ in range(20):
+            answer = httpx.request(method, self.url + path, json=body, auth=self.auth, timeout=60)
+            if answer.status_code != 503:  # its database was busy; Prefect's client retries too
+                break
+            time.sleep(0.2)
         answer.raise_for_status()
         return answer.json() if answer.content else None
 
