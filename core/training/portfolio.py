@@ -22,6 +22,7 @@ _PILOT_TREES = [10, 20, 35, 60, 100]
 _SHARES_OF_TREES = (0.15, 0.3, 0.5, 0.75, 1.0)
 # Cells (rows x columns x trees a round) that get the full number of boosting rounds.
 _FULL_BOOSTING_CELLS = 4_000_000
+_COLUMNS_FOR_COARSE_BINS = 500
 # What the pilot's last forty trees gain: the signal is spent, strong or very strong.
 _SPENT, _STRONG, _VERY_STRONG = 0.004, 0.02, 0.06
 
@@ -37,6 +38,8 @@ class Portfolio:
         self.has_text = "text" in types
         self.only_text = types == {"text"}
         self.has_media = bool(types & {"image", "audio", "video"})
+        # As trees see them: one for a category, many for a text or a picture.
+        self.columns = self.width if self.has_media or self.has_text else split.train.X.shape[1]
         y = split.train.y
         self.skewed = not self.target.n_classes and y.min() >= 0 and skew(y) > 0.5
 
@@ -111,9 +114,8 @@ class Portfolio:
 
     def _scheduled(self, booster: Booster, length: float) -> Plan:
         """Fewer, longer steps on a big table; more and shorter ones when thorough."""
-        columns = self.width if self.has_media or self.has_text else len(self.split.train.X.columns)
         # Each column's histogram costs about as much as 2,000 rows.
-        cells = (self.rows + 2_000) * columns * self.outputs
+        cells = (self.rows + 2_000) * self.columns * self.outputs
         share = max(min(1, _FULL_BOOSTING_CELLS / cells), 0.1) * (2.5 if self.thorough else 1)
         sizes = {max(1, round(booster.trees * length * share * part)) for part in _SHARES_OF_TREES}
         return self._boosting(booster, sorted(sizes), round(min(booster.rate / share**0.6, 0.2), 3))
@@ -121,6 +123,8 @@ class Portfolio:
     def _boosting(self, booster: Booster, sizes: list[int], rate: float) -> Plan:
         grid = {"n_estimators": sizes, "learning_rate": rate, **booster.params}
         grid["min_child_samples"] *= max(1, self.rows // 30_000)
+        if self.columns > _COLUMNS_FOR_COARSE_BINS:
+            grid["max_bin"] = 31
         if self.target.kind == "ordinal" and self.split.metric.name == "log_loss":
             grid["objective"] = "multiclass"
         elif booster.loss == "relative" and self.skewed:
