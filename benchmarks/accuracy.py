@@ -21,6 +21,12 @@ FOLDWISE = Path(sys.executable).with_name("foldwise")
 PEER = Path(__file__).with_name("autogluon_peer.py").resolve()
 
 
+def write_sides(table: Table, folder: Path) -> None:
+    train, test = table.split()
+    train.to_csv(folder / "train.csv", index=False)
+    test.drop(columns=table.target).to_csv(folder / "test.csv", index=False)
+
+
 def run_foldwise(table: Table, folder: Path, effort: str) -> dict[str, float]:
     settings = ["split.test=0", f"metric={table.metric}", f"effort={effort}", f"name={table.name}"]
     command = [FOLDWISE, "train", "train.csv", "--target", table.target, "--json"]
@@ -49,16 +55,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for table in folder_tables(options.tables) if options.tables else rdatasets_tables():
-            train, test = table.split()
-            train.to_csv(folder / "train.csv", index=False)
-            test.drop(columns=table.target).to_csv(folder / "test.csv", index=False)
+            write_sides(table, folder)
             row = run_foldwise(table, folder, options.effort)
             row |= run_autogluon(table, folder, options.autogluon)
             rows.append(row)
             losses = f"{row['loss']:.5g}", f"{row['peer_loss']:.5g}"
             times = f"{row['seconds']:.1f}", f"{row['peer_seconds']:.1f}"
             ratio = f"{row['loss'] / row['peer_loss']:.3f}"
-            print_row([table.name, f"{len(train) + len(test):,}", *losses, ratio, *times])
+            print_row([table.name, f"{len(table.frame):,}", *losses, ratio, *times])
     summarise(pd.DataFrame(rows))
 
 

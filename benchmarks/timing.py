@@ -27,7 +27,7 @@ def best_seconds(work: Callable[[], object], repeats: int = 3, enough: float = 3
 
 
 def run_process(command: Sequence[str | Path], folder: Path) -> Finished:
-    """Run a command to its end. The peak is that of its largest process."""
+    """Run a command to its end. The peak is its largest process's, and at least the caller's."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=errors)

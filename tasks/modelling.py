@@ -20,7 +20,9 @@ _SEARCH_BEGINS, _SEARCH_ENDS = 20, 80
 @stage(done=_SEARCH_ENDS)
 def search(divided: Split, plans: list[StagePlan], checkpoint: Path | None) -> Study:
     bar = progress()
-    log.info("Searching on %s rows, in %d folds", f"{len(divided.train):,}", len(divided.folds))
+    log.info(
+        "Searching in %d folds of %s rows", len(divided.folds), f"{len(divided.folds[-1][0]):,}"
+    )
 
     def show(done: int, total: int) -> None:
         bar.show(_SEARCH_BEGINS + (_SEARCH_ENDS - _SEARCH_BEGINS) * done / max(total, 1))

@@ -10,6 +10,7 @@ from mlflow.entities import LoggedModel
 from foldwise.evaluation.evaluate import Evaluation
 from foldwise.evaluation.explain import Explanation
 from foldwise.evaluation.study import Study
+from foldwise.report.wording import settings
 from foldwise.tracking.loading import load_model
 from foldwise.tracking.promotion import Promotion
 from foldwise.tracking.store import local_folder
@@ -94,14 +95,7 @@ def leaderboard(study: Study) -> pd.DataFrame:
             "model": entry.model,
             "cv": entry.mean,
             "se": entry.se,
-            "settings": f"failed: {entry.error}" if entry.error else describe(entry.params),
+            "settings": f"failed: {entry.error}" if entry.error else settings(entry.params),
         }
         for entry in study.selection.leaders
-    )
-
-
-def describe(params: dict[str, Any]) -> str:
-    return ", ".join(
-        f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
-        for name, value in params.items()
     )
