@@ -39,9 +39,7 @@ def measure_stored_model(folder: Path) -> None:
     size = sum(file.stat().st_size for file in Path(stored).rglob("*"))
     model, rows = foldwise.load(stored), diamonds.sample(100_000, replace=True, random_state=0)
     seconds = best_seconds(lambda: model.predict(rows))
-    print(
-        f"\n{len(diamonds):,} rows give {size / 1e6:.1f} MB, which scores 100,000 in {seconds:.1f} s."
-    )
+    print(f"\n{len(diamonds):,} rows: {size / 1e6:.1f} MB, scoring 100,000 in {seconds:.1f} s.")
 
 
 if __name__ == "__main__":
