@@ -13,7 +13,7 @@ from foldwise.flows.scheduling import is_scheduled
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.loading import load_recipe
 from foldwise.schemas.recipe import Recipe
-from foldwise.sources import Table, redact
+from foldwise.sources import Source, Table, concurrently, redact
 from foldwise.tasks import artifacts, data, modelling, preparation, recording
 from foldwise.tasks.progress import log, progress
 from foldwise.tracking.checkpoints import checkpoint
@@ -70,10 +70,11 @@ def _tracked(recipe: Recipe) -> TrackedRun:
 
 def _read(recipe: Recipe, frame: pd.DataFrame | None) -> tuple[Table, Table | None]:
     main = next(iter(recipe.sources))
-    read = {
-        name: data.ingest(name, spec, recipe, frame if name == main else None)
-        for name, spec in recipe.sources.items()
-    }
+
+    def ingest(name: str) -> Source:
+        return data.ingest(name, recipe.sources[name], recipe, frame if name == main else None)
+
+    read = concurrently(ingest, list(recipe.sources))
     table = data.combine(read, recipe)
     if recipe.split.test_source is None:
         return table, None

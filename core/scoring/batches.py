@@ -11,7 +11,7 @@ from foldwise.predictor import Predictor
 from foldwise.schemas.recipe import Recipe
 from foldwise.schemas.sources import SourceSpec
 from foldwise.search.executor import executor_for
-from foldwise.sources import Source, combine, ingest, iter_chunks
+from foldwise.sources import Source, combine, concurrently, ingest, iter_chunks
 
 T = TypeVar("T")
 
@@ -49,6 +49,9 @@ class Batch:
         rows = min(MOST_ROWS, max(_MOST_CELLS // max(len(self.predictor.inputs), 1), 100))
         return iter_chunks(main, self.source, self.recipe, rows, secret=self.secret)
 
+    def _read(self, name: str) -> Source:
+        return ingest(name, self.recipe.sources[name], self.recipe, secret=self.secret)
+
     def _joined(self, chunks: Iterable[Source]) -> Iterator[tuple[Source, pd.DataFrame]]:
         """Rows that already hold every input are taken as joined."""
         others: dict[str, Source] = {}
@@ -56,9 +59,6 @@ class Batch:
             if not self.recipe.joins or set(self.predictor.inputs) <= set(chunk.frame):
                 yield chunk, chunk.frame
                 continue
-            others = others or {
-                name: ingest(name, spec, self.recipe, secret=self.secret)
-                for name, spec in list(self.recipe.sources.items())[1:]
-            }
+            others = others or concurrently(self._read, list(self.recipe.sources)[1:])
             names = self.predictor.contract.joined
             yield chunk, combine({chunk.name: chunk, **others}, self.recipe, names).frame

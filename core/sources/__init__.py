@@ -5,7 +5,7 @@ from foldwise.sources.dataset import Dataset
 from foldwise.sources.export import storable, write_csv
 from foldwise.sources.joins.combine import combine
 from foldwise.sources.leaks import likely_leaks
-from foldwise.sources.reading.ingest import ingest, ingest_all, iter_chunks
+from foldwise.sources.reading.ingest import concurrently, ingest, ingest_all, iter_chunks
 from foldwise.sources.secrets import redact, redacted_recipe
 from foldwise.sources.source import JoinReport, Source, Table
 from foldwise.sources.validation import validate
@@ -17,6 +17,7 @@ __all__ = [
     "Source",
     "Table",
     "combine",
+    "concurrently",
     "ingest",
     "ingest_all",
     "iter_chunks",

@@ -15,8 +15,10 @@ import pandas as pd
 import psycopg
 import pytest
 from support.postgres import PASSWORD, postgres_server
+from support.signals import mixed_table
 from support.tables import cells, columns_of, read, recipe_for
 
+import foldwise
 from foldwise import FoldwiseError
 from foldwise.schemas.loading import load_recipe
 from foldwise.sources import ingest, ingest_all, redact, redacted_recipe
@@ -210,6 +212,15 @@ def test_sources_load_concurrently(web):
     web.on_request = threading.Barrier(2, timeout=20).wait
     sources = ingest_all(recipe_for({"url": web.url}, others={"b": {"url": web.url}}))
     assert [len(source.frame) for source in sources.values()] == [1, 1]
+
+
+def test_the_train_flow_loads_its_sources_concurrently(web, project):
+    web.on_request = threading.Barrier(2, timeout=20).wait
+    mixed_table().replace("a", "ñ").to_csv("main.csv", index=False)
+    sources = {"main": "main.csv", "a": {"url": web.url}, "b": {"url": web.url}}
+    joins = [{"source": name, "keys": {"group": "k"}} for name in "ab"]
+    run = foldwise.train({"sources": sources, "joins": joins, "target": "y", "models": "linear"})
+    assert run.rows["read"] == 240
 
 
 def test_a_glob_in_an_object_store(tmp_path):

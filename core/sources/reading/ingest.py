@@ -3,9 +3,10 @@
 import hashlib
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -45,11 +46,17 @@ def ingest(
 
 def ingest_all(recipe: Recipe, secret: SecretReader | None = None) -> dict[str, Source]:
     """Every source of the recipe, read concurrently."""
+    return concurrently(
+        lambda name: ingest(name, recipe.sources[name], recipe, secret=secret), list(recipe.sources)
+    )
+
+
+def concurrently(read: Callable[[str], Source], names: list[str]) -> dict[str, Source]:
+    """The first is read on this thread, and the others beside it in the caller's context."""
+    first, *others = names
     with ThreadPoolExecutor() as pool:
-        sources = pool.map(
-            lambda x: ingest(x, recipe.sources[x], recipe, secret=secret), recipe.sources
-        )
-        return dict(zip(recipe.sources, sources, strict=True))
+        pending = {name: pool.submit(copy_context().run, read, name) for name in others}
+        return {first: read(first)} | {name: each.result() for name, each in pending.items()}
 
 
 def iter_chunks(
