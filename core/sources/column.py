@@ -212,7 +212,7 @@ class ColumnFormat:
             values, unreadable = (first, bad_first) if order else (second, bad_second)
             return Typed(values, {NOT_A_DATE: unreadable})
         twofold = differ & ~bad_first & ~bad_second
-        values = np.where(twofold, np.datetime64("NaT"), np.where(bad_first, second, first))
+        values = np.where(twofold, np.datetime64("NaT", "us"), np.where(bad_first, second, first))
         return Typed(values, {NOT_A_DATE: bad_first & bad_second, TWOFOLD_DATE: twofold})
 
     def _order(self, habit: Habit) -> bool | None:

@@ -14,7 +14,7 @@ def distinct(column: pd.Categorical) -> tuple[list[Any], np.ndarray]:
     codes, categories = column.codes, column.categories
     if len(categories) <= max(len(codes), 64):
         return [*_as_list(categories), None], codes  # a blank's code is -1: the last label
-    used, places = np.unique(np.append(codes, -1), return_inverse=True)
+    used, places = np.unique(np.append(codes, np.int64(-1)), return_inverse=True)
     return [*_as_list(categories.array[used[1:]]), None], places[:-1] - 1
 
 

@@ -92,9 +92,9 @@ def _fields(seconds: np.ndarray, cycles: list[str]) -> dict[str, np.ndarray]:
     fields = {}
     if "year" in cycles:
         fields["month"] = (dates.astype("datetime64[M]").astype(int) % 12 + 1).take(places)
-        fields["day of year"] = (dates - dates.astype("datetime64[Y]") + 1).astype(int).take(places)
+        fields["day of year"] = (dates - dates.astype("datetime64[Y]")).astype(int).take(places) + 1
     if "month" in cycles:
-        fields["day"] = (dates - dates.astype("datetime64[M]") + 1).astype(int).take(places)
+        fields["day"] = (dates - dates.astype("datetime64[M]")).astype(int).take(places) + 1
     if "week" in cycles:
         fields["weekday"] = _weekday(seconds)
     if "day" in cycles:
