@@ -28,3 +28,8 @@ class Rows:
 
     def with_features(self, X: Any) -> Self:
         return replace(self, X=X)
+
+
+def spaced(n_rows: int, most: int) -> np.ndarray:
+    """At most `most` evenly spaced positions."""
+    return np.linspace(0, n_rows - 1, min(n_rows, most)).round().astype(np.intp)

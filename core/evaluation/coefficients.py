@@ -9,7 +9,8 @@ import pandas as pd
 from foldwise.evaluation.complexity import along
 from foldwise.evaluation.probes import some_rows
 from foldwise.evaluation.study import Entry, Study
-from foldwise.search.fitted import fit_estimators, fit_step, spread
+from foldwise.rows import spaced
+from foldwise.search.fitted import fit_estimators, fit_step
 from foldwise.steps import feature_origins, linear_units
 from foldwise.target import Target
 
@@ -93,7 +94,7 @@ def _path(
         steps.append(fitted)
     if rows.X.shape[1] * max(split.target.n_classes - 1, 1) > _MOST_COEFFICIENTS_ON_A_PATH:
         return None
-    shown = [leader, *(entries[i] for i in spread(len(entries), _PATH_POINTS))]
+    shown = [leader, *(entries[i] for i in spaced(len(entries), _PATH_POINTS))]
     candidates = {entry.params[parameter]: entry.candidate for entry in shown if entry.candidate}
     values = sorted(candidates)
     found = {}

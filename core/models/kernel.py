@@ -11,7 +11,7 @@ from sklearn.utils import check_array
 from foldwise.models.family import EVERY_KIND, Family, Params, Parts, Problem, register
 from foldwise.models.parameters import configure
 from foldwise.models.relevance import learn_relevance, similarity
-from foldwise.search.fitted import spread
+from foldwise.rows import spaced
 from foldwise.search.matrices import dense
 
 MOST_FEATURES = 5_000
@@ -113,7 +113,7 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
 
     def fit(self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         self.classes_, first, codes = np.unique(y, return_index=True, return_inverse=True)
-        rows = np.union1d(spread(len(y), _ROWS_FOR_CALIBRATION), first)
+        rows = np.union1d(spaced(len(y), _ROWS_FOR_CALIBRATION), first)
         shares = self._fit(X, np.eye(len(first))[codes], sample_weight, rows)
         weight = None if sample_weight is None else sample_weight[rows] / sample_weight.mean()
         self.calibration_ = LogisticRegression(C=0.3, solver="newton-cg")

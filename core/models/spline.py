@@ -10,7 +10,7 @@ from foldwise.models.family import EVERY_KIND, Family, Grid, Params, Parts, Prob
 from foldwise.models.features import append_columns, bendable_columns, take_columns
 from foldwise.models.linear import penalised
 from foldwise.models.penalties import decades
-from foldwise.search.fitted import spread
+from foldwise.rows import spaced
 
 _ROWS_FOR_KNOTS = 20_000
 
@@ -28,7 +28,7 @@ class Ramps(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         if self.n_knots < 2:
             raise ValueError("n_knots must be at least 2.")
-        sample = X[spread(X.shape[0], _ROWS_FOR_KNOTS)]
+        sample = X[spaced(X.shape[0], _ROWS_FOR_KNOTS)]
         columns = bendable_columns(sample)
         shares = np.linspace(0.01, 0.99, self.n_knots)
         ramps = []

@@ -6,7 +6,7 @@ from scipy.special import ndtri
 from foldwise.report.axis import linear_axis
 from foldwise.report.blocks import Chart, Run
 from foldwise.report.svg import CONTRAST, Plot
-from foldwise.search.fitted import spread
+from foldwise.rows import spaced
 
 _MOST_POINTS = 700
 _LAST_ROWS = 200
@@ -14,7 +14,7 @@ _LAST_ROWS = 200
 
 def residual_charts(run: Run) -> list[Chart]:
     sample = run.evaluation.sample
-    shown = sample.take(spread(len(sample.y), _MOST_POINTS))
+    shown = sample.take(spaced(len(sample.y), _MOST_POINTS))
     charts = [_against_actual(run, shown.y, shown.prediction)]
     charts += [_residuals(run, shown.y, shown.prediction), _quantiles(run)]
     if run.study.split.recipe.split.time and run.evaluation.test:
@@ -58,7 +58,7 @@ def _residuals(run: Run, y: np.ndarray, prediction: np.ndarray) -> Chart:
 def _quantiles(run: Run) -> Chart:
     say, sample = run.say, run.evaluation.sample
     residuals = np.sort(sample.y - sample.prediction)
-    ranks = spread(len(residuals), _MOST_POINTS // 3)
+    ranks = spaced(len(residuals), _MOST_POINTS // 3)
     normal = ndtri((ranks + 0.5) / len(residuals))
     expected = residuals.mean() + residuals.std() * normal[[0, -1]]
     errors = linear_axis(say("Residual", "Residuo"), residuals[ranks], expected)

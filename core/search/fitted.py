@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
-from foldwise.rows import Rows
+from foldwise.rows import Rows, spaced
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.search.engine import Candidate
 from foldwise.search.paths import Batch, Fits, Problem, fit_together
@@ -106,7 +106,7 @@ def inverses(fits: Fits, steps: Sequence[Any], train: Rows) -> Sequence[Inverse 
     changer = next((step for step in steps if hasattr(step, "inverse")), None)
     if changer is None:
         return [None] * len(fits.estimators)
-    sample = train.take(spread(len(train), _ROWS_FOR_INVERSE))
+    sample = train.take(spaced(len(train), _ROWS_FOR_INVERSE))
     nearly_unbiased = hasattr(fits.model(0), "coef_") and len(train) > 10 * train.X.shape[1]
     unseen = {} if nearly_unbiased else _from_other_half(fits.estimators, sample)
     seen = _means(fits, sample.X, sample.offset) if len(unseen) < len(fits.estimators) else []
@@ -143,11 +143,6 @@ def predictions(
 def restores(steps: Sequence[Any]) -> bool:
     """Whether the first step took something from the target that it adds back from the input."""
     return bool(steps) and hasattr(steps[0], "restore")
-
-
-def spread(n: int, most: int) -> np.ndarray:
-    """Up to `most` evenly spaced positions."""
-    return np.linspace(0, n - 1, min(n, most)).round().astype(int)
 
 
 def _means(fits: Fits, X: Any, offset: np.ndarray | None) -> list[np.ndarray]:

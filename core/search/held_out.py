@@ -9,7 +9,7 @@ from typing import Any
 import joblib
 import numpy as np
 
-from foldwise.rows import Rows
+from foldwise.rows import Rows, spaced
 from foldwise.search.engine import Group
 from foldwise.search.fitted import (
     Chain,
@@ -18,7 +18,6 @@ from foldwise.search.fitted import (
     inverses,
     predictions,
     restores,
-    spread,
 )
 from foldwise.search.paths import Fits
 from foldwise.search.prepared import Folds, Prepared, PreparedFolds
@@ -56,7 +55,7 @@ class RecipeFolds(PreparedFolds):
         """The held-out rows, and a sample of training rows that shrinks when folds are many."""
         train, held_out = self.folds[fold]
         most = min(TRAINING_SAMPLE, max(20, 10 * TRAINING_SAMPLE // len(self.folds)))
-        return held_out, train[spread(len(train), most)]
+        return held_out, train[spaced(len(train), most)]
 
     def cut(self, fold: int) -> tuple[Rows, list[Any]]:
         # Both parts go through the steps as one table, which halves the cost of small folds.

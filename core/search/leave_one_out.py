@@ -5,9 +5,9 @@ import time
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
-from foldwise.rows import Rows
+from foldwise.rows import Rows, spaced
 from foldwise.search.engine import Candidate
-from foldwise.search.fitted import fit_candidate, restores, spread
+from foldwise.search.fitted import fit_candidate, restores
 from foldwise.search.held_out import TRAINING_SAMPLE, FoldResult, RecipeFolds
 from foldwise.search.least_squares import LeastSquares, leverages
 from foldwise.search.matrices import as_matrix
@@ -64,7 +64,7 @@ def _from_one_fit(data: RecipeFolds, candidate: Candidate) -> FoldResult | None:
             return None
     for row in np.flatnonzero(~safe):
         held_out[row] = _refitted(data, candidate, row)
-    sample = spread(len(rows), TRAINING_SAMPLE)
+    sample = spaced(len(rows), TRAINING_SAMPLE)
     return FoldResult(held_out, (sample, fitted[sample]))
 
 

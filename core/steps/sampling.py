@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from foldwise.rows import spaced
 from foldwise.steps.columns import Columns, is_category, is_number, observed
 from foldwise.steps.levels import Levels, count_levels
 
@@ -20,11 +21,6 @@ def shuffled(columns: Columns) -> np.ndarray:
     # Equal rows would otherwise enter a sample all together or not at all.
     occurrence = pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy(np.uint64)
     return np.argsort(pd.util.hash_array(keys + occurrence))
-
-
-def spaced(n_rows: int, most: int) -> np.ndarray:
-    """At most `most` evenly spaced positions."""
-    return np.linspace(0, n_rows - 1, min(n_rows, most)).round().astype(np.intp)
 
 
 def diagnosis_rows(columns: Columns, most: int) -> np.ndarray:

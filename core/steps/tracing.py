@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from foldwise.rows import spaced
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.steps.encoding.step import Encode
-from foldwise.steps.sampling import spaced
 from foldwise.steps.scaling.step import Scale
 from foldwise.steps.step import Step
 

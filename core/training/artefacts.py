@@ -7,8 +7,8 @@ import pandas as pd
 from foldwise.evaluation.evaluate import Evaluation
 from foldwise.evaluation.explain import Explanation
 from foldwise.evaluation.study import Selection, Study
+from foldwise.rows import spaced
 from foldwise.schemas.loading import to_yaml
-from foldwise.search.fitted import spread
 from foldwise.sources import redacted_recipe, write_csv
 from foldwise.steps import check_prepared
 
@@ -62,5 +62,5 @@ def cv_results(selection: Selection) -> pd.DataFrame:
 
 def _prepared_sample(study: Study) -> pd.DataFrame:
     chain, train = study.model.chains[0], study.split.train
-    matrix = chain.transform(train.X.take(spread(len(train), _CHECKED_ROWS)))
+    matrix = chain.transform(train.X.take(spaced(len(train), _CHECKED_ROWS)))
     return check_prepared(chain.steps, matrix)

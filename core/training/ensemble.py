@@ -10,7 +10,7 @@ import numpy as np
 from foldwise.evaluation.metrics import Metric, metric_named
 from foldwise.evaluation.study import Entry
 from foldwise.models.blend import sharpened
-from foldwise.search.fitted import spread
+from foldwise.rows import spaced
 from foldwise.training.board import HeldOut, Result
 
 STEPS = 16
@@ -65,7 +65,7 @@ class _Chooser:
     def choose(self, rows: np.ndarray) -> tuple[list[tuple[Result, float]], float]:
         """The best of each line, weighted by greedy selection (Caruana et al., 2004)."""
         width = max(self.held_out.split.target.n_classes // 2, 1)
-        rows = rows[spread(len(rows), max(_CELLS_FOR_WEIGHTS // width, 5_000))]
+        rows = rows[spaced(len(rows), max(_CELLS_FOR_WEIGHTS // width, 5_000))]
         y, weight = self.held_out.y[rows], self.held_out.weight_at(rows)
 
         def losses(predictions: list[np.ndarray]) -> np.ndarray:

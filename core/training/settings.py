@@ -14,9 +14,10 @@ from foldwise.models import Family, Plan, family_named
 from foldwise.models.custom import custom_family
 from foldwise.models.family import Grid, Problem
 from foldwise.models.penalties import Scale
+from foldwise.rows import spaced
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.search.engine import Candidate
-from foldwise.search.fitted import fit_step, spread
+from foldwise.search.fitted import fit_step
 from foldwise.steps import Option, Preparation
 
 MOST_CANDIDATES = 20_000
@@ -98,7 +99,7 @@ def _build(family: Family, problem: Problem, params: dict[str, Any]) -> Any:
 def _scale(option: Option, split: Split, rows: int) -> Scale:
     """Measured on a sample of one fold's own training rows."""
     first = split.folds[-1][0]
-    sample = split.train.take(first[spread(len(first), _ROWS_FOR_SCALE)])
+    sample = split.train.take(first[spaced(len(first), _ROWS_FOR_SCALE)])
     for step in option.steps:
         _, sample = fit_step(step, sample)
     return Scale.of(sample, rows, split.target.n_classes)

@@ -10,8 +10,7 @@ from foldwise.evaluation.effects.inference import PlainModel, design_rows
 from foldwise.evaluation.effects.terms import design_matrix
 from foldwise.evaluation.learning import coarse_folds
 from foldwise.evaluation.study import Split
-from foldwise.rows import Rows
-from foldwise.search.fitted import spread
+from foldwise.rows import Rows, spaced
 
 _MOST_ROWS = 20_000
 _ENOUGH_HELD_OUT = 2000
@@ -25,7 +24,7 @@ def plain_predictions(split: Split, plain: PlainModel) -> tuple[np.ndarray, np.n
     if plain.fit is None:
         return None
     if len(split.test):
-        positions = spread(len(split.test), _MOST_ROWS)
+        positions = spaced(len(split.test), _MOST_ROWS)
         return positions, _predict(plain, plain.fit, split.test.take(positions))
     parts = list(_held_out(split, plain, plain.fit))
     if not parts:
@@ -49,6 +48,6 @@ def _held_out(
             continue
         filled = np.where(np.isnan(rows.X), whole.basis.centre, rows.X)
         fit = fit_plain(replace(rows, X=filled), split.target)
-        positions = held_out[spread(len(held_out), _MOST_ROWS)]
+        positions = held_out[spaced(len(held_out), _MOST_ROWS)]
         scored += len(positions)
         yield positions, _predict(plain, fit, split.train.take(positions))

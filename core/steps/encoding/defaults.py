@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.rows import spaced
 from foldwise.steps.encoding.codes import Codes, Native
 from foldwise.steps.encoding.encoder import Encoder
 from foldwise.steps.encoding.indicators import MOST_DENSE_LEVELS, OneHot
 from foldwise.steps.encoding.similarity import Similarity
 from foldwise.steps.encoding.target import TargetMean
 from foldwise.steps.levels import count_levels
-from foldwise.steps.sampling import spaced
 
 _MOST_FOREST_INDICATORS = 8
 _MOST_PROTOTYPES = 100

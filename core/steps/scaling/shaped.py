@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.preprocessing import PowerTransformer, QuantileTransformer
 
-from foldwise.steps.sampling import spaced
+from foldwise.rows import spaced
 from foldwise.steps.scaling.affine import Scaler
 from foldwise.steps.summaries import mean_and_deviation
 

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from foldwise.rows import Rows
-from foldwise.steps.sampling import spaced
+from foldwise.rows import Rows, spaced
 from foldwise.steps.step import Rank, Step
 
 _MOST_VALUES_FITTED = 20_000
