@@ -5,13 +5,13 @@ from typing import Any, Self
 import numpy as np
 from scipy import linalg, sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.linear_model import LogisticRegression
 from sklearn.utils import check_array
 
 from foldwise.models.family import EVERY_KIND, Family, Params, Parts, Problem, register
 from foldwise.models.parameters import configure
 from foldwise.models.relevance import learn_relevance, similarity
 from foldwise.rows import spaced
+from foldwise.search.logistic import logistic_regression
 from foldwise.search.matrices import dense
 
 MOST_FEATURES = 5_000
@@ -116,7 +116,7 @@ class KernelClassifier(ClassifierMixin, _KernelRidge):
         rows = np.union1d(spaced(len(y), _ROWS_FOR_CALIBRATION), first)
         shares = self._fit(X, np.eye(len(first))[codes], sample_weight, rows)
         weight = None if sample_weight is None else sample_weight[rows] / sample_weight.mean()
-        self.calibration_ = LogisticRegression(C=0.3, solver="newton-cg")
+        self.calibration_ = logistic_regression(C=0.3, solver="newton-cg")
         self.calibration_.fit(_evidence(shares), codes[rows], sample_weight=weight)
         return self
 

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression, Ridge
+from sklearn.linear_model import ElasticNet, Lasso, Ridge
 
 from foldwise.models.cumulative import order_aware
 from foldwise.models.family import (
@@ -21,6 +21,7 @@ from foldwise.models.parameters import configure
 from foldwise.models.penalties import decades
 from foldwise.models.poisson import poisson_regressor
 from foldwise.search.least_squares import LeastSquares
+from foldwise.search.logistic import L1_SOLVER, logistic_regression
 
 _PENALTY = {"alpha": -1, "C": 1}
 
@@ -28,28 +29,34 @@ _PENALTY = {"alpha": -1, "C": 1}
 def unpenalised(problem: Problem) -> Any:
     """The plain linear model of the target's kind."""
     if problem.target.n_classes:
-        return LogisticRegression(C=np.inf, max_iter=1000)
+        return logistic_regression(C=np.inf, max_iter=1000)
     if problem.target.kind == "count":
         return poisson_regressor()
     return LeastSquares()
 
 
 def _linear(problem: Problem, params: Params) -> Parts:
-    estimator = unpenalised(problem) if problem.target.n_classes else LeastSquares()
+    if problem.target.n_classes:
+        return (), _logistic(problem, params, l1_ratio=0.0, C=np.inf)
+    estimator = LeastSquares()
     configure(params, estimator)
-    return (), order_aware(estimator, problem.target)
+    return (), estimator
 
 
-def _logistic(problem: Problem, params: Params, l1_ratio: float) -> Any:
+def _logistic(problem: Problem, params: Params, l1_ratio: float, C: float = 1.0) -> Any:
     """`alpha` is taken as well as `C`, with the meaning it has for a numeric target."""
     l1_ratio = params.get("l1_ratio", l1_ratio)
-    estimator = LogisticRegression(l1_ratio=l1_ratio, max_iter=1000, random_state=problem.seed)
-    if l1_ratio:
-        estimator.set_params(solver="saga")
     if "alpha" in params:
         penalty = float(params["alpha"]) * (problem.rows if l1_ratio else 1)
-        estimator.set_params(C=1 / penalty if penalty else np.inf)
-    configure(params, estimator, aliases=("alpha",))
+        C = 1 / penalty if penalty else np.inf
+    estimator = logistic_regression(
+        params.get("C", C),
+        l1_ratio=l1_ratio,
+        solver=L1_SOLVER if l1_ratio else "lbfgs",
+        max_iter=1000,
+        random_state=problem.seed,
+    )
+    configure(params, estimator, aliases=("alpha", "C"))
     return order_aware(estimator, problem.target)
 
 

@@ -14,6 +14,5 @@ def refuse_unknown(names: Iterable[str], known: Collection[str]) -> None:
 
 def configure(params: dict[str, Any], estimator: Any, aliases: tuple[str, ...] = ()) -> None:
     """`aliases` are names that the caller has dealt with."""
-    known = estimator.get_params()
-    refuse_unknown(params, [*aliases, *known])
-    estimator.set_params(**{name: value for name, value in params.items() if name in known})
+    refuse_unknown(params, [*aliases, *estimator.get_params()])
+    estimator.set_params(**{name: value for name, value in params.items() if name not in aliases})

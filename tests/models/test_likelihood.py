@@ -45,7 +45,7 @@ def test_negative_binomial_agrees_with_statsmodels(seed):
     X, y, offset = counts(seed)
     ours = NegativeBinomial().fit(X, y, offset=offset)
     model = TheirNegativeBinomial(y, np.c_[np.ones(len(y)), X], offset=offset)
-    theirs = model.fit(disp=False, gtol=1e-9, maxiter=500)
+    theirs = model.fit(model.fit(disp=False).params, method="newton", disp=False)
     errors = np.sqrt(np.diag(np.linalg.inv(ours.information(X, y, None, offset)[0])))
     found = [ours.intercept_, *ours.coef_, ours.dispersion_]
     np.testing.assert_allclose(found, theirs.params, rtol=1e-4)

@@ -22,6 +22,7 @@ from foldwise.search.engine import Candidate
 from foldwise.search.executor import Threads
 from foldwise.search.fitted import fit_candidate
 from foldwise.search.held_out import RecipeFolds
+from foldwise.search.logistic import logistic_regression
 
 ROWS, FOLDS = rows_and_folds(count=5)
 ESTIMATORS = [
@@ -126,7 +127,7 @@ def test_logistic_paths_and_refits_reach_the_same_optimum(form, classes):
         X = X * [1e4, 1e-2, 1, 1, 1] + 50
     elif form == "sparse":
         X = sparse.csr_array(X * (X > 1.5))
-    estimators = [LogisticRegression(C=C) for C in (0.01, 1, 30)]
+    estimators = [logistic_regression(C=C) for C in (0.01, 1, 30)]
     outcomes = predict(estimators, rows=Rows(X, y), folds=FOLDS[:1], n_classes=classes)
     train, held_out = FOLDS[0]
     solver = "newton-cg" if form in ("wide", "sparse") else "newton-cholesky"
@@ -140,7 +141,7 @@ def test_logistic_paths_and_refits_reach_the_same_optimum(form, classes):
 
 def test_only_the_candidate_that_did_not_converge_is_warned_of():
     rows, folds = rows_and_folds(classes=2)
-    estimators = [LogisticRegression(C=C, max_iter=2) for C in (1e-5, 100)]
+    estimators = [logistic_regression(C=C, max_iter=2) for C in (1e-5, 100)]
     easy, hard = predict(estimators, rows=rows, folds=folds, n_classes=2)
     assert not easy.warnings
     assert ["C=100 did not converge" in text for text in hard.warnings] == [True]
@@ -148,7 +149,7 @@ def test_only_the_candidate_that_did_not_converge_is_warned_of():
 
 def test_separated_classes_without_a_penalty_are_warned_of():
     rows = Rows(ROWS.X, (ROWS.X[:, 0] > 0).astype(int))
-    outcomes = predict([LogisticRegression(C=C) for C in (1, np.inf)], rows=rows, n_classes=2)
+    outcomes = predict([logistic_regression(C=C) for C in (1, np.inf)], rows=rows, n_classes=2)
     assert [len(outcome.warnings) for outcome in outcomes] == [0, 1]
 
 

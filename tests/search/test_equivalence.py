@@ -20,12 +20,15 @@ from support.search_cases import table
 
 import foldwise
 from foldwise.search import paths
+from foldwise.search.logistic import PENALTY_NAMES
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 DIRECT, ITERATIVE = 1e-9, 2e-3
 ALPHAS, SIZES = [1e-3, 0.01, 0.03, 0.1, 0.3, 1, 10, 30, 1e4], [1, 3, 8]
 EITHER, WEIGHTED = [True, False], [None, "balanced", {0: 3.0}]
+PENALTIES = {"C": ALPHAS[:-2], "alpha": ALPHAS[3:]}
+LOGISTIC = {"class_weight": WEIGHTED, "fit_intercept": EITHER}
 NEIGHBOURS = {"n_neighbors": [1, 2, 3, 7, 30], "weights": ["uniform", "distance"]}
 GROWN = {"max_features": [1, 1.0], "bootstrap": EITHER}
 STOPPED = {"subsample": [1.0, 0.7], "n_iter_no_change": [None, 1]}
@@ -38,11 +41,9 @@ FAMILIES = [
     (linear_model.RidgeClassifier, {"alpha": ALPHAS}, {"class_weight": WEIGHTED}, DIRECT),
     (linear_model.Lasso, {"alpha": ALPHAS[1:]}, {"positive": EITHER}, ITERATIVE),
     (linear_model.ElasticNet, {"alpha": ALPHAS[1:]}, {"fit_intercept": EITHER}, ITERATIVE),
-    (
-        linear_model.LogisticRegression,
-        {"C": ALPHAS[:-2]},
-        {"class_weight": WEIGHTED, "fit_intercept": EITHER},
-        ITERATIVE,
+    *(
+        (linear_model.LogisticRegression, {name: PENALTIES[name]}, LOGISTIC, ITERATIVE)
+        for name in PENALTY_NAMES
     ),
     (linear_model.PoissonRegressor, {"alpha": ALPHAS[1:]}, {"fit_intercept": EITHER}, ITERATIVE),
     (neighbors.KNeighborsRegressor, NEIGHBOURS, {"algorithm": ["auto", "brute"]}, DIRECT),
@@ -165,6 +166,7 @@ class Halved(linear_model.Ridge):
         (linear_model.LogisticRegression(max_iter=2), {"C": [1, 100]}, 1),
         (linear_model.LogisticRegression(), {"C": [1, 100]}, [1e5, 1e-3, 1, 1, 1]),
         (linear_model.LogisticRegression(solver="liblinear", random_state=0), {"C": [1, 9]}, 1),
+        (linear_model.LogisticRegression(), {name: [-1, 1, 2] for name in PENALTY_NAMES}, 1e3),
         (neighbors.KNeighborsRegressor(), {"n_neighbors": [1, 2, 44, 500]}, 1),
         (LGBMRegressor(boosting_type="dart", n_jobs=1, verbose=-1), {"n_estimators": [5, 20]}, 1),
         (LGBMRegressor(num_trees=4, n_jobs=1, verbose=-1), {"n_estimators": [2, 9]}, 1),
@@ -211,7 +213,7 @@ def test_warm_started_elastic_nets_reach_the_same_optimum(shape):
     X, y = table(*shape)
     estimator = linear_model.ElasticNet(l1_ratio=0.9, tol=1e-10, max_iter=10**5)
     ours, theirs = (
-        search(estimator, {"alpha": [0.05, 0.1, 0.3, 9]}, cv=[(range(5, len(y)), range(5))])
+        search(estimator, {"alpha": [0.05, 0.1, 0.3, 9]}, cv=[np.split(np.arange(len(y)), [-5])])
         .fit(X, y, sample_weight=1 + np.arange(len(y)) % 3)
         .cv_results_["mean_test_score"]
         for search in (foldwise.GridSearchCV, model_selection.GridSearchCV)
@@ -224,3 +226,18 @@ def test_unseeded_sampling_takes_no_path():
     assert paths.path_for(ensemble.GradientBoostingRegressor(subsample=0.5)) is None
     stopping = ensemble.HistGradientBoostingRegressor(early_stopping=True)
     assert not paths.path_for(stopping).suits(stopping, paths.Problem(*table()))
+
+
+@pytest.mark.skipif(
+    "categorical_features" not in ensemble.RandomForestRegressor().get_params(),
+    reason="forests take categories from scikit-learn 1.10",
+)
+def test_a_forest_encodes_its_categories_at_every_size():
+    X, y = table()
+    X[:, 0] = 10 + 7 * (X[:, 0].argsort().argsort() // 15)
+    forest = ensemble.RandomForestRegressor(categorical_features=[0], random_state=0)
+    ours, theirs = (
+        search(forest, {"n_estimators": SIZES}, cv=2).fit(X, y).cv_results_["mean_test_score"]
+        for search in (foldwise.GridSearchCV, model_selection.GridSearchCV)
+    )
+    np.testing.assert_allclose(ours, theirs, atol=DIRECT)

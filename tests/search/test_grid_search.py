@@ -17,6 +17,7 @@ from sklearn.svm import SVR
 from support.search_cases import FITS, Shift, table
 
 import foldwise
+from foldwise.search.logistic import PENALTY_NAMES
 
 ALPHAS = [0.1, 10, 1000]
 
@@ -125,7 +126,9 @@ def test_weights_groups_and_named_classes(scoring):
     params = {"sample_weight": list(1 + np.arange(90) % 4), "groups": np.arange(90) // 9}
     labels, cv = pd.Series(np.array(["yes", "no"])[y]), model_selection.GroupKFold(3)
     model = LogisticRegression(tol=1e-9)
-    assert_same(model, {"C": [0.01, 1]}, X, labels, params, 1e-6, scoring=scoring, cv=cv)
+    assert_same(
+        model, {PENALTY_NAMES[-1]: [100, 1]}, X, labels, params, 1e-6, scoring=scoring, cv=cv
+    )
 
 
 def test_routed_weights_reach_steps_and_scorers_and_prefixes_are_still_shared():

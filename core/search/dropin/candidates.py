@@ -14,6 +14,8 @@ from foldwise.search.fingerprint import fingerprint
 
 Params = dict[str, Any]
 
+_DEFAULT_TRANSFORM_INPUT = Pipeline([]).transform_input
+
 
 class Step(NamedTuple):
     estimator: Any
@@ -89,11 +91,12 @@ def _is_skipped(step: Any) -> bool:
 
 def _is_plain_pipeline(estimator: Any) -> bool:
     """Anything else, a faulty pipeline included, is fitted whole and behaves as it always does."""
-    if type(estimator) is not Pipeline or estimator.verbose or estimator.transform_input:
+    if type(estimator) is not Pipeline or estimator.verbose:
         return False
     names, steps = [name for name, _ in estimator.steps], [step for _, step in estimator.steps]
     return (
         len(set(names)) == len(names) > 0
+        and estimator.transform_input in (None, _DEFAULT_TRANSFORM_INPUT)
         and not any("__" in name for name in names)
         and all(_is_skipped(step) or hasattr(step, "transform") for step in steps[:-1])
         and hasattr(steps[-1], "fit")
@@ -128,6 +131,8 @@ def _routes(pipeline: Pipeline, fit_params: Params, is_last: bool) -> dict[str, 
     if not fit_params or not get_config()["enable_metadata_routing"]:
         routes = {name: _under(name, fit_params) for name in names}
         return routes if sum(map(len, routes.values())) == len(fit_params) else None
+    if fit_params.keys() & set(pipeline.transform_input or ()):
+        return None
     if not is_last or not all(hasattr(pipeline[name], "fit_transform") for name in names[:-1]):
         return None
     routed = process_routing(pipeline, "fit", **fit_params)

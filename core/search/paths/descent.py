@@ -38,7 +38,8 @@ class Descent:
         values = len(Y) * (X.shape[1] + 1)
         self._rows_per_value = X.shape[0] / values
         narrow = values <= max(_ALWAYS_NEWTON_VALUES, min(X.shape[0], _MOST_NEWTON_VALUES))
-        direct = estimator.solver == "newton-cholesky" or (narrow and estimator.solver == "lbfgs")
+        self._is_lbfgs = estimator.solver in ("auto", "lbfgs")
+        direct = estimator.solver == "newton-cholesky" or (narrow and self._is_lbfgs)
         kind = NarrowLikelihood if direct else WideLikelihood
         self._likelihood = kind(family, X, Y, weight / weight.sum(), estimator.fit_intercept)
         start = np.zeros(self._likelihood.shape)
@@ -50,7 +51,7 @@ class Descent:
         likelihood, estimator = self._likelihood, self._estimator
         if len(self._start) > _COSTLY_VALUES and not faithful:
             tol *= 10  # still far nearer to the optimum than the estimator's own solver gets
-        retraces = faithful and estimator.solver == "lbfgs"
+        retraces = faithful and self._is_lbfgs
         point, solutions, flat = self._start, {}, np.zeros(len(penalties), dtype=bool)
         for at in np.argsort(-penalties):
             likelihood.penalty = penalties[at]

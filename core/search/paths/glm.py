@@ -1,12 +1,12 @@
 """Logistic and Poisson regression."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
 
-from foldwise.search.paths.base import Problem, is_count
+from foldwise.search.logistic import PENALTY_NAMES, alpha_of
+from foldwise.search.paths.base import Problem, is_count, is_positive
 from foldwise.search.paths.descent import Descent
 from foldwise.search.paths.likelihood import binomial, multinomial, poisson
 from foldwise.search.paths.linear import Coefficients, LinearPath, Sample
@@ -14,8 +14,11 @@ from foldwise.search.paths.linear import Coefficients, LinearPath, Sample
 
 class NewtonPath(LinearPath):
     def accepts(self, estimator: Any) -> bool:
-        newton_like = estimator.solver in ("lbfgs", "newton-cg", "newton-cholesky")
-        return newton_like and is_count(estimator.max_iter) and not estimator.verbose
+        newton_like = estimator.solver in ("auto", "lbfgs", "newton-cg", "newton-cholesky")
+        only_l2 = getattr(estimator, "l1_ratio", 0) == 0
+        has_strength = is_positive(alpha := self.alpha(estimator)) or np.array_equal(alpha, 0)
+        usual = newton_like and only_l2 and has_strength
+        return usual and is_count(estimator.max_iter) and not estimator.verbose
 
     def suits(self, estimator: Any, problem: Problem) -> bool:
         if not (problem.has_one_target and problem.faithful):
@@ -25,13 +28,18 @@ class NewtonPath(LinearPath):
 
 
 class LogisticPath(NewtonPath):
-    varies = ("C",)
+    varies = PENALTY_NAMES
+
+    def alpha(self, estimator: Any) -> Any:
+        return alpha_of(estimator)
+
+    def label(self, estimator: Any) -> str:
+        alpha = self.alpha(estimator)
+        return f"C={1 / alpha:g}" if alpha else "no penalty"
 
     def accepts(self, estimator: Any) -> bool:
-        penalty = getattr(estimator, "penalty", "l2")
-        only_l2 = estimator.l1_ratio == 0 and penalty in ("deprecated", "l2")
-        has_strength = isinstance(estimator.C, Real) and float(estimator.C) > 0
-        return only_l2 and has_strength and super().accepts(estimator)
+        only_l2 = getattr(estimator, "penalty", "l2") in ("deprecated", "l2")
+        return only_l2 and super().accepts(estimator)
 
     def solve(
         self, estimator: Any, values: np.ndarray, sample: Sample, faithful: bool
@@ -50,16 +58,10 @@ class LogisticPath(NewtonPath):
             descent = Descent(
                 estimator, multinomial, sample.X, Y, weight, log_shares - log_shares.mean()
             )
-        return descent.follow(1 / (values * weight.sum()), estimator.tol, faithful)
+        return descent.follow(values / weight.sum(), estimator.tol, faithful)
 
 
 class PoissonPath(NewtonPath):
-    varies = ("alpha",)
-
-    def accepts(self, estimator: Any) -> bool:
-        has_strength = isinstance(estimator.alpha, Real) and 0 <= float(estimator.alpha) < np.inf
-        return has_strength and super().accepts(estimator)
-
     def mean(self, linear: np.ndarray) -> np.ndarray:
         return np.exp(linear)
 

@@ -25,8 +25,6 @@ Step = tuple[np.ndarray, int]  # slopes, and the sweeps that they took
 
 
 class LassoPath(LinearPath):
-    varies = ("alpha",)
-
     def accepts(self, estimator: Any) -> bool:
         return (
             super().accepts(estimator)

@@ -50,8 +50,17 @@ class Sample:
 class LinearPath(Path):
     """`varies` names the penalty."""
 
+    varies: tuple[str, ...] = ("alpha",)
+
+    def alpha(self, estimator: Any) -> Any:
+        """The strength of the penalty."""
+        return estimator.alpha
+
+    def label(self, estimator: Any) -> str:
+        return f"alpha={self.alpha(estimator):g}"
+
     def accepts(self, estimator: Any) -> bool:
-        return is_positive(getattr(estimator, self.varies[0]))
+        return is_positive(self.alpha(estimator))
 
     def suits(self, estimator: Any, problem: Problem) -> bool:
         return problem.has_one_target
@@ -68,7 +77,7 @@ class LinearPath(Path):
     def fit(self, estimators: Sequence[Any], problem: Problem) -> Fits:
         sample = _checked(estimators[0], problem)
         blank = _blank_model(estimators[0], sample, problem)
-        given = [float(getattr(estimator, self.varies[0])) for estimator in estimators]
+        given = [float(self.alpha(estimator)) for estimator in estimators]
         values, index = np.unique(given, return_inverse=True)
         found = self.solve(estimators[0], values, sample, problem.faithful)
         if not np.isfinite(found.slopes).all():
@@ -92,8 +101,9 @@ class LinearFits(Fits):
         return self._blank.classes_
 
     def model(self, position: int) -> Any:
-        model, at, name = copy(self._blank), self._index[position], self._path.varies[0]
-        setattr(model, name, getattr(self.estimators[position], name))
+        model, at = copy(self._blank), self._index[position]
+        for name in self._path.varies:
+            setattr(model, name, getattr(self.estimators[position], name))
         model.coef_ = self._found.slopes[at].reshape(model.coef_.shape).copy()
         if model.fit_intercept:
             model.intercept_ = self._found.intercepts[at].reshape(np.shape(model.intercept_))[()]
@@ -108,10 +118,9 @@ class LinearFits(Fits):
     def warnings(self, position: int) -> list[Warning]:
         if self._found.converged is None or self._found.converged[self._index[position]]:
             return []
-        name, blank = self._path.varies[0], self._blank
         return [
             ConvergenceWarning(
-                f"{type(blank).__name__} with {name}={getattr(self.estimators[position], name):g} "
+                f"{type(self._blank).__name__} with {self._path.label(self.estimators[position])} "
                 "did not converge. Strengthen the penalty, or raise max_iter."
             )
         ]

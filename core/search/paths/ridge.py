@@ -17,8 +17,6 @@ _SAFE_CONDITION = 1e6
 
 
 class RidgePath(LinearPath):
-    varies = ("alpha",)
-
     def accepts(self, estimator: Any) -> bool:
         direct = estimator.solver in ("auto", "cholesky") and estimator.positive is False
         return direct and super().accepts(estimator)

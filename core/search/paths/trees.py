@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.utils import check_array
 
 from foldwise.search.paths.base import Problem
 from foldwise.search.paths.sizes import SizePath
@@ -32,12 +31,11 @@ class ForestPath(SizePath):
         model.estimators_ = model.estimators_[:size]
 
     def staged(self, model: Any, method: str, X: Any, sizes: list[int]) -> Iterator[np.ndarray]:
-        X = check_array(X, accept_sparse="csr", dtype=np.float32, ensure_all_finite="allow-nan")
+        X = model._validate_X_predict(X)  # which also encodes the categories
         of_tree = "predict_proba" if is_classifier(model) else "predict"
         total: Any = 0.0
         for size, tree in enumerate(model.estimators_, start=1):
-            # The first tree checks the input as the forest would.
-            total += getattr(tree, of_tree)(X, check_input=size == 1)
+            total += getattr(tree, of_tree)(X, check_input=False)
             if size in sizes:
                 mean = total / size
                 yield mean if method == of_tree else model.classes_[mean.argmax(axis=1)]
