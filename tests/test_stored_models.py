@@ -1,10 +1,10 @@
-import pickle
 import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from foldwise.tracking.pyfunc import PREDICTOR_FILE, read_predictor
 from foldwise.tracking.store import FORMAT
 
 
@@ -21,8 +21,8 @@ def test_stored_models_of_every_family_and_step_predict_as_they_did(
     stored = sorted(Path().glob("*.pkl"))
     assert len(stored) > 60
     for path in stored:
-        model = pickle.loads(path.read_bytes())
-        model.check_versions()
+        shutil.copy(path, PREDICTOR_FILE)
+        model = read_predictor(tmp_path)
         answers = model.predict(rows).drop(columns="problem")
         expected = pd.read_csv(path.with_suffix(".csv")).drop(columns="problem")
         # Video decoders round differently from one build and processor to another.

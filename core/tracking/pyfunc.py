@@ -1,12 +1,13 @@
 """The loader that `mlflow.pyfunc.load_model` calls. Stored models name this module."""
 
-import pickle
+import warnings
 from pathlib import Path
 
 import pandas as pd
 
 from foldwise.predictor import Predictor
 from foldwise.schemas.errors import FoldwiseError
+from foldwise.tracking.migration import Unpickler
 
 PREDICTOR_FILE = "predictor.pkl"
 
@@ -29,9 +30,11 @@ class RawRowsModel:
 
 def read_predictor(data_folder: Path) -> Predictor:
     try:
-        with (data_folder / PREDICTOR_FILE).open("rb") as file:
-            predictor: Predictor = pickle.load(file)
-    except (ImportError, AttributeError) as error:
+        with (data_folder / PREDICTOR_FILE).open("rb") as file, warnings.catch_warnings():
+            # `check_versions` settles whether another version matters.
+            warnings.filterwarnings("ignore", "Trying to unpickle estimator")
+            predictor: Predictor = Unpickler(file).load()
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise FoldwiseError(
             f"The model needs code that is not installed here ({error}). "
             f"Install what {data_folder.parent / 'requirements.txt'} lists."
