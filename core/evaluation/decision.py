@@ -6,7 +6,8 @@ import numpy as np
 
 from foldwise.evaluation.bounds import Bounds, fit_bounds
 from foldwise.evaluation.metrics import Metric, cost_metric, metric_named
-from foldwise.evaluation.sample import Sample
+from foldwise.evaluation.sample import Resamples, Sample
+from foldwise.rows import spaced
 from foldwise.schemas.errors import FoldwiseError, suggest
 from foldwise.schemas.evaluation import CostSpec
 from foldwise.schemas.recipe import Recipe
@@ -15,7 +16,7 @@ from foldwise.target import Target
 
 # Recall, precision or specificity alone would push the threshold to 0 or 1.
 _TUNED_FOR = ("f1", "balanced_accuracy", "mcc")
-_MOST_THRESHOLDS = 200
+_MOST_THRESHOLDS = 1000
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,17 @@ def fit_decision(
     return Decision(costs=costs, tuned_for=None if costs is None else metric.name)
 
 
+def cross_decide(sample: Sample, parts: np.ndarray, target: Target, recipe: Recipe) -> np.ndarray:
+    """The class predicted for each row, by a rule learned from the rows of the other parts."""
+    chosen = np.empty(len(parts), np.intp)
+    for part in np.unique(parts):
+        inside = parts == part
+        rest = sample.take(~inside)
+        rule = fit_decision(rest.y, rest.prediction, rest.weight, target, recipe)
+        chosen[inside] = rule.classes(sample.prediction[inside])
+    return chosen
+
+
 def cost_matrix(spec: CostSpec, target: Target) -> np.ndarray:
     """The cost of each (actual, predicted) pair of classes."""
     if not target.n_classes:
@@ -112,26 +124,27 @@ def _position(label: Label, target: Target) -> int:
     raise FoldwiseError(f"costs: '{target.column}' has no class '{label}'. {hint}")
 
 
-def threshold_curve(sample: Sample, metric: Metric, positive: int) -> tuple[np.ndarray, np.ndarray]:
+def _threshold_curve(
+    sample: Sample, metric: Metric, positive: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Thresholds between the observed probabilities, and the metric at each."""
-    score, is_positive = sample.prediction[:, positive], sample.y == positive
-    levels = np.linspace(0, 1, _MOST_THRESHOLDS // 2)
+    score = sample.prediction[:, positive]
     # The positives' own quantiles keep the grid fine where a rare class lies.
-    sides = [side for side in (score, score[is_positive]) if len(side)]
-    seen = np.concatenate([np.quantile(side, levels, method="lower") for side in sides])
+    sides = (np.sort(side) for side in (score, score[sample.y == positive]))
+    seen = np.concatenate([side[spaced(len(side), _MOST_THRESHOLDS // 2)] for side in sides])
     edges = np.union1d(seen, [0.0, 1.0])
     thresholds = (edges[:-1] + edges[1:]) / 2
-    # One weighted row stands for all those of a class between two thresholds.
     cell = 2 * np.searchsorted(thresholds, score, side="right") + sample.y
-    weight = sample.sums(cell, 2 * len(edges))[0]
-    passed, y = np.divmod(np.arange(len(weight)), 2)
-    unused = np.zeros((len(y), 2))
-    choices = (np.where(passed > i, positive, 1 - positive) for i in range(len(thresholds)))
-    return thresholds, np.array([metric.of(Sample(y, unused, weight, each)) for each in choices])
+    between = sample.sums(cell, 2 * len(edges)).reshape(-1, 2)
+    below, above = between.cumsum(axis=0)[:-1], between[::-1].cumsum(axis=0)[-2::-1]
+    # A threshold gives a confusion matrix: a resample of four rows, one for each of its cells.
+    y, chosen = np.tile([0, 1], 2), np.repeat([1 - positive, positive], 2)
+    matrices = Resamples(np.arange(4), np.hstack([below, above]))
+    return thresholds, metric.values(Sample(y, np.zeros((4, 2)), None, chosen, matrices))
 
 
 def _best_threshold(sample: Sample, metric: Metric, positive: int) -> float:
-    thresholds, scores = threshold_curve(sample, metric, positive)
+    thresholds, scores = _threshold_curve(sample, metric, positive)
     if np.isnan(scores).all():
         return 0.5
     gains = scores if metric.greater_is_better else -scores

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -39,6 +40,7 @@ class Metric:
     measure: Measure | None = None  # default: the mean of `losses`
     losses: Measure | None = None  # one value per row, where the metric has them
     root: bool = False
+    judges_classes: bool = False  # the classes predicted, and so the rule that picks them
     rank_power: int = 0  # an ordinal metric that charges |rank distance| ** this
 
     def values(self, sample: Sample) -> np.ndarray:
@@ -66,12 +68,16 @@ class Metric:
         return self.of(self._sample(y, prediction, weight, chosen))
 
     def standard_error(
-        self, y: np.ndarray, prediction: np.ndarray, weight: np.ndarray | None = None
+        self,
+        y: np.ndarray,
+        prediction: np.ndarray,
+        weight: np.ndarray | None = None,
+        chosen: np.ndarray | None = None,
     ) -> float | None:
         """From the spread of the rows' losses; None for a metric without them."""
         if self.losses is None or len(y) < 2:
             return None
-        sample = self._sample(y, prediction, weight, None)
+        sample = self._sample(y, prediction, weight, chosen)
         with np.errstate(divide="ignore", invalid="ignore"):
             losses = self.losses(sample)
             mean = sample.mean(losses)[0]
@@ -96,6 +102,9 @@ class Metric:
             chosen = (prediction @ self.rank_costs(prediction.shape[1])).argmin(axis=1)
         y = np.asarray(y, np.intp if prediction.ndim == 2 else float)
         return Sample(y, prediction, weight, chosen)
+
+
+_of_classes = partial(Metric, judges_classes=True)
 
 
 def why_undefined(sample: Sample) -> Notice:
@@ -129,7 +138,7 @@ def metric_named(name: str | None, target: Target) -> Metric:
 
 def cost_metric(costs: np.ndarray) -> Metric:
     """The mean cost of a row, given that of each (actual, predicted) pair."""
-    return Metric("cost", False, losses=lambda sample: costs[sample.y, sample.classes])
+    return _of_classes("cost", False, losses=lambda sample: costs[sample.y, sample.classes])
 
 
 def _number_metrics(target: Target) -> list[Metric]:
@@ -148,21 +157,21 @@ def _class_metrics(target: Target) -> list[Metric]:
     positive = target.positive if target.kind == "binary" else None
     ordered = [
         Metric("rps", False, losses=measures.ranked_probability),
-        Metric("rank_error", False, losses=measures.rank_error, rank_power=1),
-        Metric("kappa", True, measures.kappa, rank_power=2),
+        _of_classes("rank_error", False, losses=measures.rank_error, rank_power=1),
+        _of_classes("kappa", True, measures.kappa, rank_power=2),
     ]
     metrics = [
         *(ordered if target.kind == "ordinal" else []),
         Metric("log_loss", False, losses=measures.log_loss),
         Metric("brier", False, losses=measures.brier),
         Metric("roc_auc", True, _Ranking(measures.roc_auc, positive)),
-        Metric("accuracy", True, losses=measures.is_right),
-        Metric("balanced_accuracy", True, _ByClass(measures.recall, None)),
-        Metric("recall", True, _ByClass(measures.recall, positive)),
-        Metric("specificity", True, _ByClass(measures.specificity, positive)),
-        Metric("precision", True, _ByClass(measures.precision, positive)),
-        Metric("f1", True, _ByClass(measures.f1, positive)),
-        Metric("mcc", True, measures.mcc),
+        _of_classes("accuracy", True, losses=measures.is_right),
+        _of_classes("balanced_accuracy", True, _ByClass(measures.recall, None)),
+        _of_classes("recall", True, _ByClass(measures.recall, positive)),
+        _of_classes("specificity", True, _ByClass(measures.specificity, positive)),
+        _of_classes("precision", True, _ByClass(measures.precision, positive)),
+        _of_classes("f1", True, _ByClass(measures.f1, positive)),
+        _of_classes("mcc", True, measures.mcc),
     ]
     if positive is not None:
         area = _Ranking(measures.average_precision, positive)

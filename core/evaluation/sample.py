@@ -34,7 +34,7 @@ class Sample:
     chosen: np.ndarray | None = None  # the predicted classes; default: the most probable
     resamples: Resamples | None = None
 
-    def take(self, rows: np.ndarray) -> "Sample":
+    def take(self, rows: np.ndarray | slice) -> "Sample":
         weight, chosen = (
             None if part is None else part[rows] for part in (self.weight, self.chosen)
         )

@@ -44,10 +44,8 @@ def _rule(run: Run) -> str:
         f"La clase positiva, «{positive}», se predice si su probabilidad supera {threshold}.",
     )
     tuned = say(
-        f" That threshold was tuned on out-of-fold predictions ({metric}); the validation scores "
-        "above used 0.5.",
-        f" Ese umbral se ajustó con predicciones fuera de pliegue ({metric}); la validación "
-        "anterior usó 0.5.",
+        f" That threshold was tuned on out-of-fold predictions ({metric}).",
+        f" Ese umbral se ajustó con predicciones fuera de pliegue ({metric}).",
     )
     return text + tuned if metric else text
 

@@ -1,12 +1,14 @@
 """The leaderboard: candidates run through the engine and scored on their held-out rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from foldwise.evaluation.decision import cross_decide, fit_decision
+from foldwise.evaluation.sample import Sample
 from foldwise.evaluation.study import Entry, Split
 from foldwise.models.blend import bounded
 from foldwise.rows import Rows
@@ -16,6 +18,7 @@ from foldwise.search.fitted import Chain
 from foldwise.training.settings import Setting
 
 _MOST_FOLD_SCORES = 100
+_PARTS = 5
 
 
 @dataclass
@@ -47,28 +50,50 @@ class HeldOut:
         return None if self.weight is None else self.weight[rows]
 
     def scores(self, prediction: np.ndarray) -> tuple[float, float, list[float]]:
-        """The pooled score, its standard error, and each fold's score."""
-        by_fold = [
-            self.metric.score(self.y[rows], prediction[rows], self.weight_at(rows))
-            for rows in self._folds
-        ]
-        mean = self.metric.score(self.y, prediction, self.weight)
-        return mean, self._standard_error(prediction, by_fold), by_fold
+        """The pooled score, its standard error, and each fold's score.
+
+        Classes are picked by the rule that the model would use, tuned on other rows.
+        """
+        sample = Sample(self.y, prediction, self.weight)
+        if self.metric.judges_classes:
+            chosen = cross_decide(sample, self.parts, self.split.target, self.split.recipe)
+            sample = replace(sample, chosen=chosen)
+        by_fold = [self.metric.of(sample.take(rows)) for rows in self._folds]
+        return self.metric.of(sample), self._standard_error(sample, by_fold), by_fold
 
     def train_score(self, samples: list[tuple[np.ndarray, np.ndarray]]) -> float:
         at, prediction = map(np.concatenate, zip(*samples, strict=True))
-        train = self.split.train
-        weight = None if train.weight is None else train.weight[at]
-        return self.metric.score(train.y[at], bounded(prediction, self.split.target.kind), weight)
+        train, target = self.split.train, self.split.target
+        y, weight = train.y[at], None if train.weight is None else train.weight[at]
+        chosen = None
+        if self.metric.judges_classes:
+            rule = fit_decision(y, prediction, weight, target, self.split.recipe)
+            chosen = rule.classes(prediction)
+        return self.metric.score(y, bounded(prediction, target.kind), weight, chosen)
+
+    @cached_property
+    def parts(self) -> np.ndarray:
+        """Each row's part: what is tuned on held-out rows is scored on a part that it did not see.
+
+        Whole folds where there are several; a row held out twice stays in one part.
+        """
+        n = len(self.positions)
+        fold = np.searchsorted(self.ends, np.arange(n), side="right")
+        several = len(self.ends) > self.split.recipe.split.repeats
+        part = fold % _PARTS if several else self.positions * _PARTS // len(self.split.train)
+        if np.ptp(part) == 0:  # one late validation set
+            part = np.arange(n) * _PARTS // n
+        _, first, again = np.unique(self.positions, return_index=True, return_inverse=True)
+        return part[first][again]
 
     @cached_property
     def _folds(self) -> list[slice]:
         edges = np.r_[0, self.ends]
         return list(map(slice, edges, edges[1:])) if len(self.ends) <= _MOST_FOLD_SCORES else []
 
-    def _standard_error(self, prediction: np.ndarray, by_fold: list[float]) -> float:
+    def _standard_error(self, sample: Sample, by_fold: list[float]) -> float:
         spec = self.split.recipe.split
-        by_row = self.metric.standard_error(self.y, prediction, self.weight)
+        by_row = self.metric.standard_error(self.y, sample.prediction, self.weight, sample.chosen)
         defined = [score for score in by_fold if not np.isnan(score)]
         # Rows of one group or period err together, so there only the folds are independent.
         if len(defined) > 2 and (by_row is None or spec.group or spec.time):

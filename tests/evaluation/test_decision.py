@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
-from sklearn.metrics import precision_recall_curve
+from sklearn.metrics import f1_score, precision_recall_curve
+from support.library import study_of
 
-from foldwise.evaluation.decision import fit_decision
+from foldwise.evaluation.decision import cross_decide, fit_decision
 from foldwise.evaluation.metrics import metric_named
+from foldwise.evaluation.sample import Sample
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.recipe import Recipe
 from foldwise.target import Target
@@ -37,6 +40,46 @@ def test_the_threshold_reaches_the_best_f1(positive):
     precision, recall, _ = precision_recall_curve(y == positive, p[:, positive])
     best = np.max(2 * precision * recall / (precision + recall + 1e-12))
     assert metric_named("f1", target).score(y, p, None, chosen) == pytest.approx(best, abs=0.003)
+
+
+def rare_outcomes(n, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=n)
+    return pd.DataFrame({"x": x, "y": rng.binomial(1, expit(x - 3))})
+
+
+@pytest.mark.parametrize("metric", ["f1", "mcc", "balanced_accuracy"])
+def test_candidates_are_compared_at_their_tuned_thresholds(metric):
+    # At 0.5 only the single neighbour ever predicts the rare class, so it would win.
+    models = {"logistic": {"C": 1}, "knn": {"n_neighbors": 1}}
+    study = study_of(rare_outcomes(12_000), "y", models=models, metric=metric)
+    fresh = rare_outcomes(30_000, seed=1)
+    answers = study.predictor.predict(fresh)
+    probabilities = answers[["probability_0", "probability_1"]].to_numpy()
+    in_use = study.split.metric.score(fresh["y"], probabilities, None, answers["prediction"].values)
+    assert study.selection.best.model == "logistic"
+    assert study.selection.best.mean == pytest.approx(in_use, abs=0.04)
+
+
+def test_candidates_are_compared_at_a_stated_threshold():
+    study = study_of(rare_outcomes(1000), "y", models="linear", metric="f1", threshold=0.1)
+    selection = study.selection
+    y = study.split.train.y[selection.scored]
+    assert selection.best.mean == pytest.approx(f1_score(y, selection.out_of_fold[:, 1] >= 0.1))
+
+
+def test_a_threshold_tuned_on_other_rows_finds_nothing_in_noise():
+    rng, settings = np.random.default_rng(0), recipe(metric="balanced_accuracy")
+    metric, parts = metric_named("balanced_accuracy", BINARY), np.arange(100) % 5
+    own, crossed = [], []
+    for _ in range(100):
+        y, p = rng.permutation(100) // 80, rng.dirichlet([1, 1], 100)
+        own.append(metric.score(y, p, None, fit_decision(y, p, None, BINARY, settings).classes(p)))
+        crossed.append(
+            metric.score(y, p, None, cross_decide(Sample(y, p), parts, BINARY, settings))
+        )
+    assert np.mean(own) > 0.55
+    assert np.mean(crossed) == pytest.approx(0.5, abs=0.02)
 
 
 def test_costs_lead_to_the_bayes_threshold():
