@@ -70,12 +70,9 @@ class Predictor:
             columns |= {f"probability_{name}": prediction[:, i] for i, name in enumerate(classes)}
         return pd.DataFrame({**columns, "problem": problem.array}, index=frame.index)
 
-    def typed(self, raw: pd.DataFrame) -> pd.DataFrame:
-        return self.intake.read(raw, [])[0][self.intake.features]
-
-    def unseen_levels(self, raw: pd.DataFrame) -> dict[str, int]:
-        """For each column that has any, the rows whose level the model never saw."""
-        return unseen_levels(self.model.chains[0].steps, self.typed(raw))
+    def unseen_levels(self, frame: pd.DataFrame) -> dict[str, int]:
+        """For each column that `intake` has read, the rows whose level the model never saw."""
+        return unseen_levels(self.model.chains[0].steps, frame[self.intake.features])
 
     def labelled(
         self, raw: pd.DataFrame

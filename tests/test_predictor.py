@@ -56,7 +56,7 @@ def test_a_row_scores_the_same_alone_reordered_or_as_text(study):
     batch = study.predictor.predict(table)["prediction"]
     alone = study.predictor.predict(table.iloc[[0], ::-1].astype(str))["prediction"]
     assert alone[0] == pytest.approx(batch[0])
-    assert study.predictor.unseen_levels(table) == {"group": 1}
+    assert study.predictor.unseen_levels(study.predictor.intake.read(table, [])[0]) == {"group": 1}
     assert study.predictor.predict(table.head(0)).empty
 
 

@@ -8,7 +8,6 @@ import pandas as pd
 
 from foldwise.predictor import Predictor
 from foldwise.scoring.batches import Batch
-from foldwise.steps import unseen_levels
 from foldwise.target import Target
 
 
@@ -32,8 +31,7 @@ class Predictions:
 
 def _answer(predictor: Predictor, raw: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
     frame, problem, _ = predictor.intake.read(raw, [])
-    unseen = unseen_levels(predictor.model.chains[0].steps, frame[predictor.intake.features])
-    return predictor.answers(frame, problem), unseen
+    return predictor.answers(frame, problem), predictor.unseen_levels(frame)
 
 
 def prediction_in(answers: pd.DataFrame, target: Target) -> np.ndarray:

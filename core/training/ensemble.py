@@ -14,7 +14,6 @@ from foldwise.rows import spaced
 from foldwise.training.board import HeldOut, Result
 
 STEPS = 16
-_PARTS = 5
 _TOO_CLOSE = 0.7  # about the relative standard error of a loss, times the root of the rows
 _OPENING_VOTES = 3
 _POWERS = (1.0, 1.04, 1.08, 1.12, 1.16, 1.2)
@@ -40,10 +39,9 @@ def build_ensemble(results: Sequence[Result], held_out: HeldOut, steps: int = ST
     for result in results:
         lines[result.setting.line].append(result)
     chooser = _Chooser(list(lines.values()), held_out, metric, steps)
-    part_of_row = _parts(held_out)
     honest = np.empty_like(results[0].held_out)
-    for part in np.unique(part_of_row):
-        inside = part_of_row == part
+    for part in np.unique(held_out.parts):
+        inside = held_out.parts == part
         members, sharpness = chooser.choose(np.flatnonzero(~inside))
         mean: Any = sum(weight * result.held_out[inside] for result, weight in members)
         honest[inside] = sharpened(mean, sharpness)
@@ -90,18 +88,6 @@ class _Chooser:
         members = [(pool[i], float(votes[i] / votes.sum())) for i in order if votes[i]]
         powers = _POWERS if total.ndim == 2 and len(members) > 1 else (1.0,)
         return members, powers[best_of([sharpened(total / votes.sum(), power) for power in powers])]
-
-
-def _parts(held_out: HeldOut) -> np.ndarray:
-    """Whole folds where there are several; a row held out twice stays in one part."""
-    n = len(held_out.positions)
-    fold = np.searchsorted(held_out.ends, np.arange(n), side="right")
-    several = len(held_out.ends) > held_out.split.recipe.split.repeats
-    part = fold % _PARTS if several else held_out.positions * _PARTS // len(held_out.split.train)
-    if np.ptp(part) == 0:  # one late validation set
-        part = np.arange(n) * _PARTS // n
-    _, first, again = np.unique(held_out.positions, return_index=True, return_inverse=True)
-    return part[first][again]
 
 
 def _train_score(members: list[tuple[Result, float]], held_out: HeldOut) -> float:

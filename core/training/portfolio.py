@@ -49,7 +49,7 @@ class Portfolio:
         # On words alone, or with many classes, trees cost far more than they add.
         boosts = self.thorough or not (self.only_text or (self.has_text and self.outputs > 20))
         yield [*self._linear(), *([pilot] if boosts else []), *self._distances()]
-        trial = [r for r in board.results if r.setting.line == (repr(pilot), 0)]
+        trial = [r for r in board.results if r.entry.model == "boosting"][: len(_PILOT_TREES)]
         losses = [board.loss(result) for result in trial if not result.entry.error]
         if len(losses) == len(_PILOT_TREES):
             best = _PILOT_TREES[losses.index(min(losses))]

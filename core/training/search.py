@@ -1,7 +1,7 @@
 """The search stage: try the candidates, choose one, and fit the model that is kept."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,22 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from foldwise.evaluation.decision import fit_decision
-from foldwise.evaluation.study import Entry, Selection, Split, Study
+from foldwise.evaluation.study import Selection, Split, Study
 from foldwise.models import Family, Plan, family_named
-from foldwise.models.blend import Blend
 from foldwise.models.parameters import refuse_unknown
 from foldwise.predictor import Predictor
-from foldwise.rows import Rows
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.search.engine import Candidate
-from foldwise.search.executor import Executor, Threads, executor_for
-from foldwise.search.fitted import Chain, fit_candidate
-from foldwise.search.recording import recorded_warnings
+from foldwise.search.executor import executor_for
 from foldwise.steps import Preparation
-from foldwise.target import Target
 from foldwise.training.board import Board, HeldOut, Result
 from foldwise.training.choice import choose, competitors, leaders, remarks
 from foldwise.training.ensemble import STEPS, Ensemble, build_ensemble
+from foldwise.training.final import final_model, refit
 from foldwise.training.portfolio import Portfolio
 from foldwise.training.settings import Setting, expand
 
@@ -48,7 +44,7 @@ def search(
         winner = choose(board, ensemble, recipe.select)
         members = [(winner, 1.0)] if isinstance(winner, Result) else winner.members
         sharpness = 1.0 if isinstance(winner, Result) else winner.sharpness
-        model = replace(_final_model(members, split, executor), sharpness=sharpness)
+        model = final_model(members, sharpness, split, executor)
     selection = _selection(board, ensemble, winner, members)
     held_out = board.held_out
     decision = fit_decision(held_out.y, winner.held_out, held_out.weight, split.target, recipe)
@@ -76,7 +72,7 @@ def _try_candidates(board: Board, split: Split, preparation: Preparation) -> Non
     if not named and not _wants_ensemble(split):
         raise FoldwiseError("models: name at least one model; the baseline is always shown.")
     rounds = [named] if named else Portfolio(split).rounds(board)
-    board.run(expand([Plan("baseline")], split, preparation), keep_models=keep)
+    board.run(expand([Plan("baseline")], split, preparation))
     if split.history:
         forecast = Candidate((), split.history.last_value(split.target))
         family = replace(family_named("baseline", split.target), name="last_value")
@@ -110,37 +106,6 @@ def _ensemble(board: Board, split: Split) -> Ensemble | None:
     settings = (split.recipe.models or {}).get("ensemble", {})
     refuse_unknown(settings, ["steps"])
     return build_ensemble(competitors(board), board.held_out, int(settings.get("steps", STEPS)))
-
-
-def _final_model(members: list[tuple[Result, float]], split: Split, executor: Executor) -> Blend:
-    """A lone winner is refitted; an ensemble's members are their fold models, where kept."""
-    kept = [result.models if len(members) > 1 else [] for result, _ in members]
-    rest = [(r.entry, weight) for (r, weight), own in zip(members, kept, strict=True) if not own]
-    refitted = iter(refit(rest, split.target, split.train, executor).chains)
-    blend = Blend([], [], split.target.kind)
-    for (_, weight), own in zip(members, kept, strict=True):
-        chains = own or [next(refitted)]
-        blend.chains += chains
-        blend.weights += [weight / len(chains)] * len(chains)
-    return blend
-
-
-def refit(
-    members: Sequence[tuple[Entry, float]],
-    target: Target,
-    rows: Rows,
-    executor: Executor | None = None,
-    sharpness: float = 1.0,
-) -> Blend:
-    """These settings and weights, fitted afresh."""
-    candidates = [entry.candidate for entry, _ in members]
-    chains = (executor or Threads()).map(partial(_fit, target.n_classes), rows, candidates)
-    return Blend(list(chains), [weight for _, weight in members], target.kind, sharpness)
-
-
-def _fit(n_classes: int, rows: Rows, candidate: Candidate) -> Chain:
-    with recorded_warnings():  # the folds raised the same ones, and those are reported
-        return fit_candidate(candidate, rows, n_classes)
 
 
 def _selection(

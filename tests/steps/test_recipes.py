@@ -119,7 +119,7 @@ def test_a_silver_or_blank_row_scores_alike_alone_and_in_a_batch(cars, encode):
     batch = predictor.predict(new)["prediction"]
     alone = [predictor.predict(new.iloc[[row]])["prediction"].item() for row in range(4)]
     assert alone == pytest.approx(batch.tolist(), rel=1e-12)
-    assert predictor.unseen_levels(new) == {"colour": 1}
+    assert predictor.unseen_levels(predictor.intake.read(new, [])[0]) == {"colour": 1}
     assert encode == "hashing" or batch[3] + 1 < batch[1] < batch[0] - 1
 
 
