@@ -8,7 +8,7 @@ from foldwise.evaluation.evaluate import Evaluation
 from foldwise.evaluation.explain import Explanation
 from foldwise.evaluation.study import Selection, Study
 from foldwise.rows import spaced
-from foldwise.schemas.loading import to_yaml
+from foldwise.schemas.yaml_text import to_yaml
 from foldwise.sources import redacted_recipe, write_csv
 from foldwise.steps import check_prepared
 

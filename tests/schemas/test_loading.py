@@ -1,7 +1,10 @@
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.loading import load_recipe
+from foldwise.schemas.yaml_text import from_yaml, to_yaml
 
 RECIPE = "sources: {main: data.csv}\ntarget: price\n"
 
@@ -69,3 +72,51 @@ def test_a_syntax_error_does_not_quote_the_line(tmp_path):
     with pytest.raises(FoldwiseError) as error:
         load_recipe(written(tmp_path, "sources: {a: {url: 'postgresql://u:hunter2@h/d}}"))
     assert "hunter2" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("short", "change", "written_out"),
+    [
+        (
+            "prepare: {impute: [median, knn]}",
+            "prepare.impute.flags=false",
+            "prepare: {impute: {method: [median, knn], flags: false}}",
+        ),
+        (
+            "columns: {x.1: {outliers: clip}}",
+            "columns.x.1.outliers.rule=mad",
+            "columns: {x.1: {outliers: {action: clip, rule: mad}}}",
+        ),
+        ("prepare: {target: log}", "prepare.target.method=sqrt", "prepare: {target: sqrt}"),
+        (
+            "joins: [{source: main, keys: [a]}]",
+            "joins.0.keys=[b]",
+            "joins: [{source: main, keys: [b]}]",
+        ),
+        (
+            "columns: {a: &both {min: 0}, b: *both}",
+            "columns.a.min=1",
+            "columns: {a: {min: 1}, b: {min: 0}}",
+        ),
+    ],
+)
+def test_setting_one_key_keeps_what_stands_beside_it(tmp_path, short, change, written_out):
+    changed = load_recipe(written(tmp_path, RECIPE + short), overrides=[change])
+    assert changed == load_recipe(written(tmp_path, RECIPE + written_out))
+
+
+def test_a_list_is_changed_by_position(tmp_path):
+    path = written(tmp_path, RECIPE + "joins: [{source: main, keys: [a]}]")
+    with pytest.raises(FoldwiseError, match="position in the list, from 0 to 0"):
+        load_recipe(path, overrides=["joins.keys=[b]"])
+
+
+def test_a_suggestion_that_names_the_key_required_is_kept(tmp_path):
+    with pytest.raises(FoldwiseError, match="Did you mean 'required'"):
+        load_recipe(written(tmp_path, RECIPE + "columns: {x: {requird: true}}"))
+
+
+@given(st.text("01eE.+-_~xno", max_size=5) | st.floats(allow_nan=False) | st.integers())
+@example("1E5")
+def test_written_settings_load_as_they_were(value):
+    assert from_yaml(to_yaml({"key": [value]}), "") == {"key": [value]}
