@@ -47,3 +47,10 @@ def test_recipes_load_and_links_resolve(page):
         linked = page.parent / path if path else page
         assert linked.exists(), path
         assert not anchor or anchor in anchors(linked), f"{path}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_a_page_names_exist(page):
+    to_be_written = {"core/models/huber.py"}
+    for path in set(re.findall(r"[` ](\w+/[\w/]+\.py)\b", page.read_text())) - to_be_written:
+        assert (ROOT / path).exists() or (ROOT / "core" / path).exists(), path
