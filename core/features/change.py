@@ -14,7 +14,7 @@ class PredictChange(TransformerMixin, BaseEstimator):
     """Restates the target and its earlier `levels` relative to the `last` known value.
 
     A tree cannot predict beyond the levels it has seen, but the changes of a trend repeat.
-    Counts take the `ratio`, which is never negative.
+    Counts and transformed targets take the `ratio`, which is never negative.
     """
 
     def __init__(self, last: str, levels: tuple[str, ...] = (), ratio: bool = False) -> None:

@@ -91,7 +91,10 @@ class History:
             return [({}, ())]
         spreads = [name for name, (_, kind) in self.target.rolling_names().items() if kind == "std"]
         levels = tuple(n for n in self.target.names() if n not in (self.last_column, *spreads))
-        step = PredictChange(self.last_column, levels, ratio=target.kind == "count")
+        # A difference can be negative, which no transform of the target takes.
+        transforms = recipe.prepare.target and recipe.prepare.target.method
+        ratio = target.kind == "count" or any(name != "none" for name in transforms or ())
+        step = PredictChange(self.last_column, levels, ratio)
         choices = dict.fromkeys((recipe.forecast or ForecastSpec()).change)
         return [({"change": change}, (step,) if change else ()) for change in choices]
 

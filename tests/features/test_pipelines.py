@@ -91,6 +91,18 @@ def test_predicting_the_change_lets_trees_follow_a_trend(kind):
     assert "history is lacking" in later.problem
 
 
+@pytest.mark.parametrize("transforms", [["log"], ["none", "sqrt"]])
+def test_a_series_that_also_falls_can_be_transformed_and_its_change_predicted(transforms):
+    days = np.arange(300)
+    sales = 100.5 * 1.01**days * (1 + 0.2 * (days % 7 == 5))
+    frame = pd.DataFrame({"day": pd.date_range("2022-01-01", periods=300), "sales": sales})
+    settings = {"columns": {"sales": {"lags": [1, 7]}}, "prepare": {"target": transforms}}
+    study = study_of(frame, "sales", models=TREES, forecast={"change": True}, **settings)
+    assert sum(entry.model == "boosting" for entry in study.selection.entries) == len(transforms)
+    assert all(np.isfinite(entry.mean) for entry in study.selection.entries)
+    assert rmse(study) < 0.01 * sales[-1]
+
+
 def test_classes_are_compared_with_what_followed_the_last_class():
     sky = np.array(["sun", "rain", "snow"])[np.arange(300) // 10 % 3]
     frame = pd.DataFrame({"hour": np.arange(300), "sky": sky})
