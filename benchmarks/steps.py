@@ -6,7 +6,7 @@ Needs category_encoders, skrub and statsmodels. `--only WORD` runs the rows that
 
 import argparse
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.feature_extraction import FeatureHasher
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, KFold
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from threadpoolctl import threadpool_limits
 from timing import best_seconds, print_header, print_row
 
@@ -36,7 +36,7 @@ from foldwise.schemas.split import ComputeSpec
 from foldwise.search.cross_predict import cross_predict
 from foldwise.search.engine import Candidate
 from foldwise.search.executor import executor_for
-from foldwise.search.fitted import fit_step
+from foldwise.search.fitted import Chain, fit_step
 from foldwise.sources import combine, ingest, validate
 from foldwise.steps.step import Rank
 from foldwise.target import Target
@@ -58,7 +58,8 @@ def tables(n_rows: int) -> tuple[dict[str, pd.DataFrame], np.ndarray]:
     numbers = pd.DataFrame(
         {name: np.exp((shared + rng.normal(size=n_rows)) / 3) for name in NUMBERS}
     )
-    gaps = numbers.mask(rng.random(numbers.shape) < 0.05)
+    # Column by column, so that each is contiguous in memory, as in a table read from a file.
+    gaps = numbers.apply(lambda column: column.mask(rng.random(n_rows) < 0.05))
     levels = pd.DataFrame(
         {name: pd.Categorical.from_codes(rng.integers(0, 12, n_rows), list(CODES)) for name in "gh"}
     )
@@ -223,10 +224,12 @@ def timed_steps(case: Case, X: pd.DataFrame, y: np.ndarray) -> list[Any]:
     return [step for step in option.steps if step.rank in ranks]
 
 
-def fit_all(pipeline: list[Any], X: pd.DataFrame, y: np.ndarray) -> None:
-    rows = Rows(X, y)
+def fit_all(pipeline: Sequence[Any], X: pd.DataFrame, y: np.ndarray) -> tuple[Any, ...]:
+    rows, fitted = Rows(X, y), []
     for step in pipeline:
-        rows = fit_step(step, rows)[1]
+        learned, rows = fit_step(step, rows)
+        fitted.append(learned)
+    return tuple(fitted)
 
 
 def compare(cases: list[Case], n_rows: int) -> None:
@@ -285,6 +288,27 @@ def compare_grids(n_rows: int, n_folds: int) -> None:
     print_row([f"grid of 540, {n_folds} folds", f"{n_rows:,}", *times])
 
 
+def compare_wide(n_rows: int, n_columns: int) -> None:
+    """Filling with flags, and scaling: fitted, and then applied to one row."""
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=(n_columns, n_rows))
+    cells[::3][rng.random(cells[::3].shape) < 0.05] = np.nan
+    X, y = pd.DataFrame({f"x{n}": values for n, values in enumerate(cells)}), cells[1]
+    (option,), row = options(X, y, {}), X[:1]
+    peer = make_pipeline(
+        impute.SimpleImputer(strategy="median", add_indicator=True), preprocessing.StandardScaler()
+    )
+    chain = Chain(fit_all(option.steps, X, y), None)
+    jobs = {
+        "fit": (partial(fit_all, option.steps, X, y), partial(peer.fit_transform, X)),
+        "one row": (partial(chain.transform, row), partial(peer.transform, row)),
+    }
+    for name, sides in jobs.items():
+        mine, theirs = (1000 * best_seconds(side) for side in sides)
+        times = [f"{mine:,.1f}", "scikit-learn", f"{theirs:,.1f}", f"{mine / theirs:.2f}"]
+        print_row([f"wide, {n_columns:,} columns, {name}", f"{n_rows:,}", *times])
+
+
 def compare_encodings(path: Path, target: str, column: str) -> None:
     """Cross-validated log loss with one dirty column encoded each way."""
     print()
@@ -319,6 +343,8 @@ def main() -> None:
         if not args.quick:
             compare([case for case in cases if case[0] == "impute knn"], MOST_ROWS_FOR_KNN_IMPUTER)
             compare(cases, 1_000_000)
+        if args.only in "wide":
+            compare_wide(2000, 500 if args.quick else 5000)
         if args.only in "grid":
             compare_grids(2000, 2 if args.quick else 5)
 

@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+_MANY_COLUMNS = 64
+_FEW_ROWS = 500
+
 
 @dataclass(frozen=True)
 class Columns:
@@ -24,7 +27,13 @@ class Columns:
     def of(cls, X: "pd.DataFrame | Columns") -> "Columns":
         if isinstance(X, Columns):
             return X
-        return cls({str(name): _array_of(series) for name, series in X.items()}, len(X))
+        if X.shape[1] < _MANY_COLUMNS or len(X) > _FEW_ROWS:
+            return cls({str(name): _array_of(series) for name, series in X.items()}, len(X))
+        # Copying a few rows of all the numbers is ten times quicker than a Series for each.
+        floats = X.loc[:, (X.dtypes == np.float64).to_numpy()]
+        arrays = dict(zip(floats.columns.tolist(), floats.to_numpy().T, strict=True))
+        names = X.columns.tolist()
+        return cls({str(n): arrays[n] if n in arrays else _array_of(X[n]) for n in names}, len(X))
 
     def __len__(self) -> int:
         return self.n_rows

@@ -7,6 +7,8 @@ import pandas as pd
 
 BLANK = "(blank)"
 POOL = "(other)"
+_FEW_LEVELS = 24
+_MANY_ROWS = 20_000
 
 
 def distinct(column: pd.Categorical) -> tuple[list[Any], np.ndarray]:
@@ -21,7 +23,7 @@ def distinct(column: pd.Categorical) -> tuple[list[Any], np.ndarray]:
 def count_levels(column: pd.Categorical, blank: bool = True) -> dict[Any, int]:
     """Rows per level that occurs: in declared order, else sorted, with blank (None) last."""
     labels, places = distinct(column)
-    blanks, *counts = np.bincount(np.add(places, 1, dtype=np.intp), minlength=len(labels)).tolist()
+    blanks, *counts = _tally(places, len(labels))
     found = {label: n for label, n in zip(labels[:-1], counts, strict=True) if n}
     if not column.ordered:
         found = {label: found[label] for label in _sorted(list(found))}
@@ -67,6 +69,13 @@ class Levels:
         labels, places = distinct(column)
         new = [label is not None and label not in self.positions for label in labels]
         return int(np.array(new).take(places).sum())
+
+
+def _tally(places: np.ndarray, size: int) -> list[int]:
+    """The rows at each place, from -1 on."""
+    if size <= _FEW_LEVELS and len(places) >= _MANY_ROWS:  # bincount would widen every code first
+        return [int(np.count_nonzero(places == place)) for place in range(-1, size - 1)]
+    return np.bincount(np.add(places, 1, dtype=np.intp), minlength=size).tolist()
 
 
 def _as_list(labels: Any) -> list[Any]:

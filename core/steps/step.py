@@ -1,6 +1,6 @@
 """What all steps share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Any, Self
 
@@ -50,6 +50,11 @@ class Transformer(Step):
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: np.ndarray | None = None) -> Any:
         raise NotImplementedError
+
+
+def takes_columns(steps: Sequence[Any]) -> bool:
+    """Whether a pipeline can start from `Columns`, so that several split one frame up only once."""
+    return bool(steps) and isinstance(steps[0], Step) and steps[0].rank > Rank.START
 
 
 def assign(

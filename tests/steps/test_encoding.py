@@ -12,6 +12,7 @@ from foldwise.schemas.errors import FoldwiseError
 from foldwise.steps import feature_origins, unseen_levels
 from foldwise.steps.encoding.step import Encode
 from foldwise.steps.encoding.target import TargetMean, inner_folds
+from foldwise.steps.levels import count_levels
 
 RNG = np.random.default_rng(0)
 
@@ -79,6 +80,20 @@ def test_map_uses_the_users_numbers():
         FoldwiseError, match=r"columns\.c\.encode\.values gives no number for 'mid'"
     ):
         encoded(column("low", "mid"), settings)
+
+
+def test_map_takes_a_column_of_negative_numbers():
+    settings = {"method": "map", "values": {-2: 0, "-0.5": 1, 1: 9}}
+    X = pd.DataFrame({"c": [1, -2, -0.5]})
+    prepared = Prepared(X, scale="none", columns={"c": {"encode": settings}})
+    assert prepared.train["c"].tolist() == [9, 0, 1]
+
+
+@pytest.mark.parametrize(("n_rows", "n_levels"), [(500, 5), (30_000, 5), (30_000, 40)])
+def test_levels_are_counted_as_pandas_counts_them(n_rows, n_levels):
+    values = pd.Categorical.from_codes(RNG.integers(-1, n_levels, n_rows), range(n_levels))
+    expected = values.value_counts(dropna=True).to_dict() | {None: values.isna().sum()}
+    assert count_levels(values) == expected
 
 
 def test_binary_keeps_all_zeros_for_a_new_level():

@@ -1,5 +1,6 @@
 """One number for each level: its rank, or the user's own."""
 
+import re
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from foldwise.steps.wording import quoted
 
 # YAML reads these words as booleans when they stand as keys.
 _BOOLEANS = {"yes": 1.0, "on": 1.0, "true": 1.0, "no": 0.0, "off": 0.0, "false": 0.0}
+_NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]\d+)?")
 
 
 class _Numbered(Encoder):
@@ -83,4 +85,4 @@ class Map(_Numbered):
 def _loosely(label: Any) -> Any:
     """The same for a recipe's key and the cell it means: 1 and "1", true and "Yes"."""
     text = str(label).strip().casefold()
-    return _BOOLEANS.get(text, float(text) if text.replace(".", "", 1).isdecimal() else text)
+    return _BOOLEANS.get(text, float(text) if _NUMERAL.fullmatch(text) else text)

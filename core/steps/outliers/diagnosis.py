@@ -1,13 +1,16 @@
 """The most extreme values and the most influential rows."""
 
+from heapq import nlargest
+from operator import itemgetter
+
 import numpy as np
 import pandas as pd
 
 from foldwise.rows import Rows
 from foldwise.schemas.notice import Notice
-from foldwise.steps.columns import Columns, observed
+from foldwise.steps.columns import Columns
 from foldwise.steps.outliers.cook import influence
-from foldwise.steps.outliers.rule import Limits, Rule
+from foldwise.steps.outliers.rule import Limits, Rule, beyond
 from foldwise.steps.preparation import Diagnosis
 from foldwise.steps.sampling import diagnosis_rows
 from foldwise.steps.step import assign
@@ -59,17 +62,15 @@ def _extremes(
     found = []
     for name, (low, high) in limits.items():
         values = columns.data[name]
-        rows = np.flatnonzero((values < low) | (values > high))
+        rows = np.flatnonzero(beyond(values, (low, high)))
         if len(rows) and low < high:
             distance = np.maximum(low - values[rows], values[rows] - high) / ((high - low) / 2)
-            median = median_of(observed(sample.data[name]))
-            for place in np.argsort(-distance)[:3]:
-                row = rows[place]
-                found.append((row_numbers[row], name, values[row], median, distance[place]))
-    found.sort(key=lambda entry: -entry[-1])
-    return pd.DataFrame(
-        found[:_ROWS_LISTED], columns=["row", "column", "value", "median", "distance"]
-    )
+            found += [(distance[at], name, rows[at]) for at in np.argsort(-distance)[:3]]
+    listed = [
+        (row_numbers[row], name, columns.data[name][row], median_of(sample.data[name]), distance)
+        for distance, name, row in nlargest(_ROWS_LISTED, found, key=itemgetter(0))
+    ]
+    return pd.DataFrame(listed, columns=["row", "column", "value", "median", "distance"])
 
 
 def _influential(sample: Columns, y: np.ndarray, row_numbers: np.ndarray) -> pd.DataFrame:
