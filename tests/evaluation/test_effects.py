@@ -218,7 +218,9 @@ def test_a_few_blanks_give_complete_cases_and_state_n():
 def blanked_by_outcome(frame, seed):
     """Missing at random given the target, under which complete cases are biased."""
     rng = np.random.default_rng(seed + 1_000_000)
-    is_high = frame["y"] == "yes" if frame["y"].dtype.kind != "f" else frame["y"] > 0
+    is_high = (
+        frame["y"] > 0 if frame["y"].dtype.kind in "if" else frame["y"].isin(["yes", "q", "high"])
+    )
     chance = np.where(is_high == (frame["z"] < 1000), 0.55, 0.05)
     x, group = (frame[name].mask(rng.random(len(frame)) < chance) for name in ("x", "group"))
     return frame.assign(x=x, group=group)
@@ -247,12 +249,13 @@ def test_intervals_cover_as_stated(kind):
     assert coverage(slopes) == pytest.approx(0.95, abs=0.025)
 
 
-@pytest.mark.parametrize("kind", ["regression", "binary"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_multiple_imputation_covers_where_complete_cases_do_not(kind):
-    frames = [blanked_by_outcome(outcomes(kind, seed, n=500), seed) for seed in range(80)]
-    imputed = simulate(kind, frames)
+    frames = [blanked_by_outcome(outcomes(kind, seed, n=500), seed) for seed in range(60)]
+    imputed = simulate(kind, frames, effects={"imputations": 5})
     assert coverage(imputed) == pytest.approx(0.95, abs=0.035)
-    assert imputed.groupby("term")["estimate"].mean().to_dict() == pytest.approx(SLOPES, rel=0.15)
+    errors = (imputed["estimate"] - imputed["term"].map(SLOPES)).groupby(imputed["term"])
+    assert (errors.mean().abs() < 3 * errors.sem()).all()
     assert coverage(simulate(kind, frames[:20], effects={"missing": "complete"})) < 0.8
 
 

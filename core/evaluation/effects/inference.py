@@ -1,7 +1,7 @@
 """The table of effects: estimates, standard errors, intervals and ratios."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -102,14 +102,8 @@ def _clusters(split: Split, plan: Plan) -> np.ndarray:
 def _completions(split: Split, plan: Plan, rows: Design, cluster: np.ndarray) -> Iterator[Design]:
     if not plan.imputations:
         return iter([rows])
-    terms = [rows.y]
-    if split.target.n_classes:
-        terms = [rows.y == position for position in np.unique(rows.y)[1:]]
-    elif split.target.kind == "count":
-        terms += [np.log1p(rows.y), *([] if rows.offset is None else [rows.offset])]
-    about, seed = np.column_stack(terms), split.recipe.split.seed
-    tables = impute(rows.X, plan.blocks, about, rows.weight, cluster, plan.imputations, seed)
-    return (replace(rows, X=table) for table in tables)
+    seed = split.recipe.split.seed
+    return impute(rows, plan.blocks, split.target, cluster, plan.imputations, seed)
 
 
 def _degrees_of_freedom(fit: Fit, rows: int, errors: Errors, cluster: np.ndarray) -> float:

@@ -54,7 +54,7 @@ def invert(information: np.ndarray, right: np.ndarray) -> np.ndarray:
     return cho_solve(cho_factor(information + ridge * np.eye(len(information))), right)
 
 
-def _cross_products(X: np.ndarray, weight: np.ndarray) -> np.ndarray:
+def cross_products(X: np.ndarray, weight: np.ndarray) -> np.ndarray:
     rooted = X * np.sqrt(weight)[:, None]
     return rooted.T @ rooted
 
@@ -68,7 +68,7 @@ class _Iterated(Likelihood):
     @abstractmethod
     def deviance(self, point: np.ndarray, rows: Design) -> float: ...
 
-    def solve(self, rows: Design, start: np.ndarray | None) -> Solution:
+    def solve(self, rows: Design, start: np.ndarray | None, steps: int = _MOST_STEPS) -> Solution:
         def objective(point: np.ndarray) -> tuple[float, Derivatives]:
             def derivatives() -> tuple[np.ndarray, np.ndarray]:
                 gradient = -(self.residuals(point, rows).T @ rows.X).ravel()
@@ -77,7 +77,7 @@ class _Iterated(Likelihood):
             return self.deviance(point, rows) / 2, derivatives
 
         start = self.start(rows) if start is None else start
-        found = minimise(objective, start, tol=_STEP_IN_STANDARD_ERRORS, max_iter=_MOST_STEPS)
+        found = minimise(objective, start, tol=_STEP_IN_STANDARD_ERRORS, max_iter=steps)
         return Solution(found.point, [2 * value for value in found.values], found.converged)
 
 
@@ -86,7 +86,7 @@ class Normal(Likelihood):
         return X @ point
 
     def information(self, point: np.ndarray, rows: Design) -> np.ndarray:
-        return _cross_products(rows.X, rows.weight)
+        return cross_products(rows.X, rows.weight)
 
     def solve(self, rows: Design, start: np.ndarray | None) -> Solution:
         point = np.zeros(rows.X.shape[1])
@@ -113,7 +113,7 @@ class Poisson(_Iterated):
         return float(2 * rows.weight @ (xlogy(rows.y, rows.y / mean) - rows.y + mean))
 
     def information(self, point: np.ndarray, rows: Design) -> np.ndarray:
-        return _cross_products(rows.X, rows.weight * self.predict(point, rows.X, rows.offset))
+        return cross_products(rows.X, rows.weight * self.predict(point, rows.X, rows.offset))
 
 
 class Logit(_Iterated):
@@ -143,12 +143,12 @@ class Logit(_Iterated):
         shares, width = self.predict(point, rows.X, rows.offset)[:, 1:], rows.X.shape[1]
         information = np.zeros((len(point), len(point)))
         if shares.shape[1] > 1:
-            information -= _cross_products(
+            information -= cross_products(
                 (shares[:, :, None] * rows.X[:, None]).reshape(len(rows), -1), rows.weight
             )
         for start, share in zip(range(0, len(point), width), shares.T, strict=True):
             own = slice(start, start + width)
-            information[own, own] = _cross_products(rows.X, rows.weight * share * (1 - share))
+            information[own, own] = cross_products(rows.X, rows.weight * share * (1 - share))
         return information
 
 

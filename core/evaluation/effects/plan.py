@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.evaluation.effects import remarks
-from foldwise.evaluation.effects.imputation import BURN_IN, SWEEPS
+from foldwise.evaluation.effects.chains import BURN_IN
+from foldwise.evaluation.effects.imputation import chain_for
 from foldwise.evaluation.effects.terms import Block, block_for
 from foldwise.evaluation.study import Split
 from foldwise.schemas.errors import FoldwiseError, suggest
@@ -139,5 +140,6 @@ def _imputations(
     if rows - max(gaps) < 2 * (n_terms + split.target.n_classes + 2):
         return 0  # too few observed values to learn an imputation model from
     sweep_work = sum(n_terms**3 / 3 + count * n_terms**2 for count in gaps)
-    work = (SWEEPS + BURN_IN / _IMPUTATIONS[0]) * sweep_work + 10 * rows * max(row_work, 1000)
+    sweeps = chain_for(split.target).sweeps * (1 + BURN_IN / _IMPUTATIONS[0])
+    work = sweeps * sweep_work + 10 * rows * max(row_work, 1000)
     return spec.imputations or int(np.clip(_IMPUTATION_WORK // work, *_IMPUTATIONS))
