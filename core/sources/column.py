@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -112,11 +112,7 @@ class ColumnFormat:
             if at is None:
                 at = unseen.setdefault(tidy(cell), len(self.levels) + len(unseen))
             positions.append(at)
-        dtype = self._dtype
-        if unseen:
-            dtype = pd.CategoricalDtype(
-                pd.Index([*self.levels, *unseen], dtype="str"), self.ordered
-            )
+        dtype = _level_dtype((*self.levels, *unseen), self.ordered) if unseen else self._dtype
         codes = spread(positions, codes, -1, np.int32)
         return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
@@ -145,7 +141,7 @@ class ColumnFormat:
 
     @cached_property
     def _dtype(self) -> pd.CategoricalDtype:
-        return pd.CategoricalDtype(pd.Index(self.levels, dtype="str"), self.ordered)
+        return _level_dtype(self.levels, self.ordered)
 
     def _read_numbers(self, text: pa.Array, habit: Callable[[], Habit]) -> Typed:
         def parse(mark: str) -> Numbers:
@@ -223,3 +219,8 @@ class ColumnFormat:
         if habit.file_decimal == "," and self.usual_decimal != ",":
             return None if self.day_first is False else True
         return self.day_first
+
+
+@lru_cache(maxsize=16)  # the questions of a survey share their answers
+def _level_dtype(levels: tuple[str, ...], ordered: bool) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(levels, dtype="str"), ordered)

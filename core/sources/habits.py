@@ -7,7 +7,6 @@ whole file would be.
 
 import json
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from itertools import islice
@@ -19,7 +18,7 @@ import pyarrow.compute as pc
 
 from foldwise.sources.cells.dates import shown_order
 from foldwise.sources.cells.numbers import read_number, split_native
-from foldwise.sources.cells.text import VALUE_MARKERS, contains, fold, holds_text
+from foldwise.sources.cells.text import VALUE_MARKERS, a_third, as_text, contains, fold, holds_text
 
 _KEY = "foldwise.habits"
 _VOTES = 5
@@ -53,11 +52,11 @@ class Survey:
         self._settled: set[str] = set()
 
     def add(self, frame: pd.DataFrame) -> None:
-        for name in frame.columns.tolist():
-            if name not in self._settled:
-                marks, orders = self._marks.setdefault(name, []), self._orders.setdefault(name, [])
-                if not _vote(frame[name], marks, orders):
-                    self._settled.add(name)
+        for name, dtype in frame.dtypes.items():
+            marks, orders = self._marks.setdefault(name, []), self._orders.setdefault(name, [])
+            voting = name not in self._settled and dtype.kind == "O"
+            if voting and not _vote(frame[name], marks, orders):
+                self._settled.add(name)
 
     def habits(
         self, decimal: str | None = None, day_first: bool | None = None, usual: str | None = None
@@ -75,25 +74,14 @@ class Survey:
 
 def _vote(cells: pd.Series, marks: list[str], orders: list[bool]) -> bool:
     """Add this column's votes, and say whether later cells could add more."""
-    text = None
-    if holds_text(cells):
-        text = cells.array.__arrow_array__()
-    elif cells.dtype.kind == "O":
-        text = split_native(cells)[1]
-    if text is None:
-        return True
-    head = [cell for cell in text[:_HEAD].to_pylist() if cell]
+    text = as_text(cells) if holds_text(cells) else split_native(cells)[1]
+    head = list(filter(None, text.slice(0, _HEAD).to_pylist()))
     filled = list(islice((cell for cell in head if fold(cell) not in VALUE_MARKERS), _VOTES))
-    numeric, dated = (_mostly(test, filled) for test in (read_number, _YEAR_LAST.match))
-    if numeric:
+    if numeric := a_third(read_number, filled):
         marks += _ballot(text, head, _TELLING_NUMBER, ".,", _shown_mark)[: _VOTES - len(marks)]
-    if dated and not marks:
+    if dated := not marks and a_third(_YEAR_LAST.match, filled):
         orders += _ballot(text, head, _TELLING_DATE, "/-.", shown_order)[: _VOTES - len(orders)]
     return (numeric or dated) and len(marks) < _VOTES and len(orders) < _VOTES
-
-
-def _mostly(test: Callable[[str], Any], cells: list[str]) -> bool:
-    return 3 * sum(bool(test(cell)) for cell in cells) >= len(cells)
 
 
 def _ballot(
@@ -103,10 +91,10 @@ def _ballot(
     signs: str,
     judge: Callable[[str], Any],
 ) -> list[Any]:
-    telling = list(filter(pattern.search, head))
+    telling = list(islice(filter(pattern.search, head), _VOTES))
     if len(telling) < _VOTES and len(text) > _HEAD and any(contains(text, x) for x in signs):
         telling = text.filter(pc.match_substring_regex(text, pattern.pattern))[:_VOTES].to_pylist()
-    return [verdict for verdict in map(judge, telling[:_VOTES]) if verdict is not None]
+    return [verdict for verdict in map(judge, telling) if verdict is not None]
 
 
 def _shown_mark(cell: str) -> str | None:
@@ -115,7 +103,7 @@ def _shown_mark(cell: str) -> str | None:
 
 
 def _majority(votes: list[Any]) -> Any:
-    return Counter(votes).most_common(1)[0][0] if votes else None
+    return max(votes, key=votes.count, default=None)
 
 
 def agreed(verdicts: Iterable[Any]) -> Any:

@@ -12,6 +12,7 @@ MAX_NESTING = 32
 MAX_GRID_CELLS = 100_000_000  # for formats that can declare far more cells than they store
 _MAX_EXPANSION = 200
 _ALWAYS_EXPANDED = 256 << 20
+_TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
 def check_columns(count: int) -> None:
@@ -31,8 +32,7 @@ def check_grid(rows: int, columns: int) -> None:
 
 
 def check_cells(column: pa.Array | pa.ChunkedArray) -> None:
-    is_text = column.type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
-    if is_text and column.get_total_buffer_size() > MAX_CELL_BYTES:
+    if column.get_total_buffer_size() > MAX_CELL_BYTES and column.type in _TEXT_TYPES:
         longest = pc.max(pc.binary_length(column)).as_py() or 0
         if longest > MAX_CELL_BYTES:
             raise oversized_cell()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.schemas.notice import Notice
+from foldwise.sources.cells.numbers import has_fractions
 from foldwise.sources.inference.learned import Learned
 
 _ID_NAME = re.compile(
@@ -43,7 +44,7 @@ def is_identifier(name: str, learned: Learned) -> bool:
         return False
     if kind == "category":
         return named_like_id(name) and len(learned.form.levels) >= 0.9 * len(values)
-    if (values[:100] % 1 > 0).any():
+    if has_fractions(values[:100]):
         return False
     if named_like_id(name):
         return len(pd.unique(values)) >= 0.9 * len(values)

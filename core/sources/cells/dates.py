@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.sources.cells.text import FEW_CELLS, as_mask, distinct, fold, spread, without
+from foldwise.sources.cells.text import (
+    FEW_CELLS,
+    as_mask,
+    cast_whole,
+    distinct,
+    fold,
+    spread,
+    without,
+)
 
 DATE = np.dtype("datetime64[us]")
 _MONTH_NAMES = (
@@ -42,10 +50,15 @@ _LONGEST_DATE = 60
 _FIRST_SHORT_YEAR = 69  # as in strptime: 69 is 1969, and 68 is 2068
 
 
-def read_day(cell: str, day_first: bool) -> date | None:
-    parts = _parts(fold(cell).rstrip("t, "), day_first) if len(cell) < _LONGEST_DATE else None
+def _read_day(cell: str, day_first: bool) -> np.datetime64 | None:
+    return _read_short_day(cell, day_first) if len(cell) < _LONGEST_DATE else None
+
+
+@lru_cache(maxsize=1 << 14)  # a table's columns and chunks have most of their days in common
+def _read_short_day(cell: str, day_first: bool) -> np.datetime64 | None:
+    parts = _parts(fold(cell).rstrip("t, "), day_first)
     try:
-        return parts and date(*parts)
+        return parts and np.datetime64(date(*parts), "us")
     except ValueError:
         return None
 
@@ -112,10 +125,10 @@ def _cut(cell: str) -> int:
 
 def read_date(cell: str, day_first: bool) -> np.datetime64 | None:
     cut = _cut(cell)
-    day, clock = read_day(cell[:cut], day_first), _read_clock(cell[cut:])
+    day, clock = _read_day(cell[:cut], day_first), _read_clock(cell[cut:])
     if day is None or clock is None:
         return None
-    return np.datetime64(day, "us") + np.timedelta64(clock, "us")
+    return day + np.timedelta64(clock, "us")
 
 
 def is_date(cell: str) -> bool:
@@ -183,10 +196,8 @@ def in_century(values: np.ndarray, text: pa.Array, latest_year: int | None) -> n
 
 def _parse_iso(text: pa.Array) -> np.ndarray | None:
     for zone in (None, "UTC"):
-        with suppress(pa.ArrowInvalid):
-            iso = pa.timestamp("us", zone)
-            text[:2000].cast(iso)  # a failing cast is slow, so a slice goes first
-            return text.cast(iso).to_numpy(zero_copy_only=False, writable=True)
+        if (values := cast_whole(text, pa.timestamp("us", zone))) is not None:
+            return values
     return None
 
 
@@ -211,7 +222,7 @@ def _parse_bulk(text: pa.Array, day_first: bool, markers: Collection[str]) -> np
 
 def _parse_cut(text: pa.Array, cut: int | None, day_first: bool) -> np.ndarray:
     codes, cells = distinct(text if cut is None else pc.utf8_slice_codeunits(text, 0, cut))
-    days = spread([read_day(cell, day_first) for cell in cells], codes, None, DATE)
+    days = spread([_read_day(cell, day_first) for cell in cells], codes, None, DATE)
     if cut is None:
         return days
     codes, cells = distinct(pc.utf8_slice_codeunits(text, cut))

@@ -21,6 +21,7 @@ _BOOLEAN_SIGNS = dict.fromkeys(("t", "y", "s", "v", "1", "1.0", "1,0"), 1.0) | d
 )
 _BOOLEANS = BOOLEAN_WORDS | _BOOLEAN_SIGNS
 PADDED_CODE = re.compile(r"0\d+")
+_WHOLE = re.compile(r"-?\d{1,18}")
 
 
 def parse_booleans(text: pa.Array, markers: Collection[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -40,17 +41,19 @@ def category_markers(cells: Collection[str], has_blanks: bool) -> frozenset[str]
     if "*" in cells and "**" in cells:
         markers -= {"*", "**", "***"}
     # Beside EU or US, or where blanks do the job, NA is a place. Elsewhere it is R's marker.
-    beside_codes = any(re.fullmatch("[A-Z]{2,3}", cell) for cell in cells if cell != "NA")
-    if "NA" in cells and not beside_codes and not has_blanks:
+    codes = (cell for cell in cells if cell != "NA" and re.fullmatch("[A-Z]{2,3}", cell))
+    if "NA" in cells and not has_blanks and not any(codes):
         markers.add("NA")
     return frozenset(markers)
 
 
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, list[str]]:
     """Each level under its most frequent spelling, with all of its spellings."""
-    groups: dict[str, Counter[str]] = {}
+    groups: dict[str, dict[str, int]] = {}
     for cell, count in counts.items():
-        groups.setdefault(fold(cell), Counter())[tidy(cell)] += count
+        spelling = tidy(cell)
+        group = groups.setdefault(spelling.casefold(), {})
+        group[spelling] = group.get(spelling, 0) + count
     if len(groups) == 1:
         # Where case is all that varies, as in the genotypes AA, Aa and aa, it is the information.
         return {cell: [cell] for group in groups.values() for cell in group}
@@ -61,9 +64,7 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, list[str]]:
 def in_order(levels: Iterable[str]) -> list[str]:
     """Sorted, and by value where all are whole numbers."""
     levels = sorted(levels)
-    return (
-        sorted(levels, key=int) if all(re.fullmatch(r"-?\d{1,18}", x) for x in levels) else levels
-    )
+    return sorted(levels, key=int) if all(map(_WHOLE.fullmatch, levels)) else levels
 
 
 class Levels:

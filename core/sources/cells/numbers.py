@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from foldwise.sources.cells.text import (
     FEW_CELLS,
     as_mask,
     as_text,
+    cast_whole,
     contains,
     distinct,
     fold,
@@ -33,7 +33,7 @@ _CELL = re.compile(
     rf"(?: ?(?P<after>{_CURRENCY}|%)|(?: |(?=[a-z°º]))(?P<word>(?:[^\W\d]|°)[^\s\d)]{{0,9}}[23]?))?"
     r"(?P<close>\))?",
 )
-_PLAINEST = re.compile(r"-?[0-9]{1,20}(\.([0-9]{1,2}|[0-9]{4,20}))?")
+_PLAINEST = re.compile(r"-?(?!\d{1,3}[.,]\d{3}$)[0-9]{1,20}(?:([.,])[0-9]{1,20})?")
 _PLAIN_SIGNS = str.maketrans("−–’．，\u00a0\u202f\u2009", "--'.,   ")
 _DIGITS = {
     ".": re.compile(
@@ -68,9 +68,9 @@ class Numbers:
 
 
 def read_number(cell: str) -> Number | None:
-    if _PLAINEST.fullmatch(cell):
-        value = float(cell)
-        return Number(value, math.nan if "." in cell else value, "")
+    if plain := _PLAINEST.fullmatch(cell):
+        value, mark = float(cell.replace(",", ".")), plain[1]
+        return Number(math.nan if mark == "," else value, math.nan if mark == "." else value, "")
     cell = cell.strip().lstrip("'")
     if len(cell) > _LONGEST_NUMBER:
         return None
@@ -95,6 +95,10 @@ def _value(digits: str, exponent: str | None, mark: str) -> float:
     plain = digits.replace(OTHER_MARK[mark], "").replace("'", "").replace(" ", "")
     value = float(plain.replace(",", ".") + (exponent or ""))
     return value if math.isfinite(value) else math.nan
+
+
+def has_fractions(values: np.ndarray) -> bool:
+    return bool((values > np.floor(values)).any())
 
 
 def is_sign(unit: str) -> bool:
@@ -173,31 +177,27 @@ def _parse_bulk(
     elif contains(text, " "):
         text = pc.ascii_trim(text, " ")
     grouped = contains(text, OTHER_MARK[mark])
-    if not grouped:
-        with suppress(pa.ArrowInvalid):
-            # A failing cast is slow, so a slice says first whether markers are about.
-            _cast(text[:2000], mark, grouped)
-            return _with_leftovers(_cast(text, mark, grouped), text)
-        with suppress(pa.ArrowInvalid):
-            text = without(text, markers)
-            _cast(text[:2000], mark, grouped)
-            return _with_leftovers(_cast(text, mark, grouped), text)
-    formed = pc.match_substring_regex(text, _WELL_FORMED[mark])
-    usable = pc.if_else(formed, text, None) if formed.false_count else text
-    return _with_leftovers(_cast(usable, mark, grouped), text)
+    values = None if grouped else cast_whole(_with_points(text, mark), pa.float64())
+    if values is None:
+        text = without(text, markers)
+        values = None if grouped else cast_whole(_with_points(text, mark), pa.float64())
+    if values is None:
+        formed = pc.match_substring_regex(text, _WELL_FORMED[mark])
+        usable = pc.if_else(formed, text, None) if formed.false_count else text
+        usable = pc.replace_substring(usable, OTHER_MARK[mark], "") if grouped else usable
+        values = _with_points(usable, mark).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return _with_leftovers(values, text)
 
 
-def _cast(text: pa.Array, mark: str, grouped: bool) -> np.ndarray:
-    if grouped:
-        text = pc.replace_substring(text, OTHER_MARK[mark], "")
-    if mark == ",":
-        # Swapping one byte for another leaves the offsets valid, and is far quicker than a replace.
-        validity, offsets, data = text.buffers()
-        signs = np.frombuffer(data or b"", np.uint8)
-        swapped = signs + (signs == ord(",")) * np.uint8(ord(".") - ord(","))
-        buffers = [validity, offsets, pa.py_buffer(swapped)]
-        text = pa.Array.from_buffers(text.type, len(text), buffers, offset=text.offset)
-    return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+def _with_points(text: pa.Array, mark: str) -> pa.Array:
+    if mark == ".":
+        return text
+    # Swapping one byte for another leaves the offsets valid, and is far quicker than a replace.
+    validity, offsets, data = text.buffers()
+    signs = np.frombuffer(data or b"", np.uint8)
+    swapped = signs + (signs == ord(",")) * np.uint8(ord(".") - ord(","))
+    buffers = [validity, offsets, pa.py_buffer(swapped)]
+    return pa.Array.from_buffers(text.type, len(text), buffers, offset=text.offset)
 
 
 def _with_leftovers(values: np.ndarray, text: pa.Array) -> tuple[np.ndarray, np.ndarray]:

@@ -1,9 +1,12 @@
 """Cells of any dtype as text, and the markers that mean missing."""
 
+import math
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import datetime
 from decimal import Decimal
+from functools import lru_cache
+from itertools import islice
 from numbers import Real
 from typing import Any
 
@@ -66,8 +69,9 @@ def as_text(cells: pd.Series) -> pa.Array:
     """The cells as one Arrow string array, null where they are missing."""
     if holds_text(cells):
         text = cells.array.__arrow_array__()
-        text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
-        return text if text.type == pa.large_string() else text.cast(pa.large_string())
+        if isinstance(text, pa.Array):  # pandas' strings that are not stored by Arrow
+            return text.cast(pa.large_string())
+        return text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
     if cells.dtype == object or len(cells) <= FEW_CELLS:
         return pa.array([cell_text(value) for value in cells.tolist()], pa.large_string())
     if cells.dtype.kind in "iu":
@@ -84,7 +88,8 @@ def distinct(text: pa.Array) -> tuple[np.ndarray, list[str]]:
         codes = [-1 if c is None else seen.setdefault(c, len(seen)) for c in text.to_pylist()]
         return np.array(codes, dtype=np.int32), list(seen)
     encoded = text.dictionary_encode()
-    return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
+    indices = encoded.indices.fill_null(-1) if text.null_count else encoded.indices
+    return indices.to_numpy(), encoded.dictionary.to_pylist()
 
 
 def spread(values: list[Any], codes: np.ndarray, blank: Any, dtype: Any) -> np.ndarray:
@@ -99,19 +104,39 @@ def contains(text: pa.Array | pa.ChunkedArray, sign: str) -> bool:
     _, offsets, data = text.buffers()
     if data is None or not len(text):
         return False
-    ends = np.frombuffer(offsets, np.int64)[[text.offset, text.offset + len(text)]]
-    return bool((np.frombuffer(data, np.uint8)[ends[0] : ends[1]] == ord(sign)).any())
+    ends = memoryview(offsets).cast("q")[text.offset :]
+    return ord(sign) in bytes(memoryview(data)[ends[0] : ends[len(text)]])
+
+
+def cast_whole(text: pa.Array, kind: pa.DataType) -> np.ndarray | None:
+    """The cells as `kind`, unless one of them is not."""
+    try:
+        # Each failing cell costs as much as a hundred sound ones, so a few go first.
+        text.slice(0, max(8, len(text) // 500)).cast(kind)
+        return text.cast(kind).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
 
 
 def as_mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    return flags.fill_null(False).to_numpy(zero_copy_only=False)
+    return (flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
 
 
 def without(text: pa.Array, markers: Collection[str]) -> pa.Array:
     """The text with null in place of the markers, in their usual spellings."""
-    spellings = {*markers, *map(str.upper, markers), "NaN", "None"}
-    found = pc.is_in(text, pa.array(spellings, text.type))
+    found = pc.is_in(text, _spellings(frozenset(markers)))
     return pc.if_else(found, None, text) if found.true_count else text
+
+
+@lru_cache(maxsize=16)
+def _spellings(markers: frozenset[str]) -> pa.Array:
+    return pa.array({*markers, *map(str.upper, markers), "NaN", "None"}, pa.large_string())
+
+
+def a_third(test: Callable[[str], Any], cells: list[str]) -> bool:
+    """Whether at least a third of the cells pass the test."""
+    needed = math.ceil(len(cells) / 3)
+    return len(list(islice(filter(test, cells), needed))) == needed
 
 
 def sample(text: pa.Array, size: int) -> list[str]:
@@ -123,4 +148,9 @@ def sample(text: pa.Array, size: int) -> list[str]:
 
 
 def _spaced(text: pa.Array, size: int) -> pa.Array:
-    return text if len(text) <= size else text.take(np.arange(size) * (len(text) - 1) // (size - 1))
+    return text if len(text) <= size else text.take(_positions(len(text), size))
+
+
+@lru_cache(maxsize=16)
+def _positions(length: int, size: int) -> pa.Array:
+    return pa.array(np.arange(size) * (length - 1) // (size - 1))

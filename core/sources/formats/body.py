@@ -15,6 +15,7 @@ from foldwise.sources.formats.layout import Layout
 from foldwise.sources.formats.shapes import Row, cell_at, filled, kind_of, kinds, names_columns
 
 _TAIL_ROWS = 200
+_FEWEST_ROWS = 4096  # in a block, since each costs the same for every column whatever its length
 _GAPS_JUDGED = 200
 _NOTE = re.compile(
     r"\s*(#|[*†©]+\s*\w|\(\w\)|\(\d+ (rows|filas)"
@@ -58,7 +59,7 @@ def data_rows(
         ended = len(block) > 0 and block.numbers[-1] >= last_row
         start, stop = np.searchsorted(block.numbers, [layout.first_row, last_row + 1])
         block = _without_blanks(block[start:stop], layout, blank_rows)
-        if held is not None and len(block) >= _TAIL_ROWS:
+        if held is not None and len(held) >= _FEWEST_ROWS and len(block) >= _TAIL_ROWS:
             _check_single_table(held + block[:5], layout, reading)
             yield _without_headers(held, layout, reading)
             held = None

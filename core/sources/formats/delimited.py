@@ -161,7 +161,8 @@ def _blocks(path: Path, dialect: Dialect, layout: Layout) -> Iterator[Block]:
         raise (not_text("UTF-8") if "UTF8" in str(error) else oversized_cell()) from None
     if not quotes_checked and any("\n" in text for text in odd.values()):
         _check_quotes(path, dialect)
-    yield _merged(schema.empty_table(), odd, done, dialect)
+    if odd or not done:
+        yield _merged(schema.empty_table(), odd, done, dialect)
 
 
 def _spans_lines(batch: pa.RecordBatch) -> bool:

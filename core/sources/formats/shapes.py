@@ -16,7 +16,7 @@ _COLUMNS_JUDGED = 30  # at each end of a wide table
 
 
 def filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(list(filter(str.strip, row)))
 
 
 def cell_at(row: Row, at: int) -> str:

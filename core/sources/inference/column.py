@@ -23,6 +23,8 @@ from foldwise.sources.inference.words import learn_words
 
 def declared_type(spec: ColumnSpec) -> ColumnType | None:
     """The type that the recipe states, or that its settings leave no doubt about."""
+    if not spec.model_fields_set:
+        return None
     kinds: tuple[ColumnType, ...] = ("text", "image", "audio", "video")
     implied = next((kind for kind in kinds if getattr(spec, kind) is not None), None)
     if spec.type or implied:
@@ -46,7 +48,8 @@ def learn_column(
     kind = declared_type(spec)
     codes = tuple(float(code) for code in spec.missing if is_number(code))
     stated = stated_markers(spec)
-    blank = ColumnFormat("number", VALUE_MARKERS | stated, codes, usual_decimal=habit.usual_decimal)
+    markers = VALUE_MARKERS | stated if stated else VALUE_MARKERS
+    blank = ColumnFormat("number", markers, codes, usual_decimal=habit.usual_decimal)
     learned = None
     if kind or not (spec.pattern or has_own_levels(cells)):
         learned = learn_values(name, cells, kind, spec, habit, blank)

@@ -1,5 +1,6 @@
 """Deciding, over a whole training column, its decimal mark and the order of its dates."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 
@@ -19,6 +20,7 @@ from foldwise.sources.habits import Habit
 _SLIPS = 0.02
 # A two-digit year that lands past this is as likely a date of birth as a due date.
 _FAR_FUTURE = np.datetime64("2040")
+_BESIDES_DIGITS = re.compile(r"[^\d.,-]")
 
 
 class Ambiguous(FoldwiseError):
@@ -58,6 +60,8 @@ def learn_numbers(name: str, text: pa.Array, form: ColumnFormat, habit: Habit) -
 
 def _unit(cells: list[str]) -> str:
     """The commonest currency or percent sign, or a word that most of the numbers have."""
+    if not _BESIDES_DIGITS.search("".join(cells)):
+        return ""
     numbers = list(filter(None, map(read_number, cells)))
     for unit, count in Counter(x.unit for x in numbers if x.unit).most_common(1):
         if is_sign(unit) or 2 * count > len(numbers):

@@ -18,13 +18,13 @@ from foldwise.sources.inference.learned import Learned
 _ROWS_WORTH_THREADS = 50_000
 _MOST_ERRORS_SHOWN = 8
 _MOST_LABELS = 1000
+_NOTHING_STATED = ColumnSpec()
 
 
-def column_spec(recipe: Recipe | None, column: str, source: str) -> ColumnSpec:
+def column_spec(recipe: Recipe, column: str, source: str) -> ColumnSpec:
     """A column's settings, with the missing codes of its source added."""
-    spec = recipe.columns.get(column) if recipe else None
-    spec = spec or ColumnSpec()
-    shared = recipe.sources[source].missing if recipe and source in recipe.sources else []
+    spec = recipe.columns.get(column, _NOTHING_STATED)
+    shared = recipe.sources[source].missing if source in recipe.sources else []
     return spec.model_copy(update={"missing": [*spec.missing, *shared]}) if shared else spec
 
 

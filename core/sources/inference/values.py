@@ -1,6 +1,7 @@
 """Whether a column holds numbers or dates, and if so how it writes them."""
 
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,11 @@ from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.recipe import ColumnSpec
 from foldwise.schemas.sources import ColumnType
 from foldwise.sources.cells.dates import is_date, native_dates
-from foldwise.sources.cells.labels import (
-    PADDED_CODE,
-)
-from foldwise.sources.cells.numbers import is_sign, read_number, split_native
+from foldwise.sources.cells.labels import PADDED_CODE
+from foldwise.sources.cells.numbers import has_fractions, is_sign, read_number, split_native
 from foldwise.sources.cells.text import (
     MARKERS,
-    as_mask,
+    a_third,
     as_text,
     distinct,
     fold,
@@ -36,6 +35,7 @@ from foldwise.sources.inference.learned import Learned
 
 _FEW_LEVELS = 12
 _LARGEST_EXACT = 2**53
+_ONE = pa.scalar("1", pa.large_string())
 
 
 def learn_values(
@@ -54,17 +54,14 @@ def learn_values(
         return None
     native, text = (None, as_text(cells)) if kind == "date" else split_native(cells)
     words = [] if text is None else [c for c in sample(text, 12) if fold(c) not in blank.markers]
-    padded = sum(PADDED_CODE.fullmatch(word) is not None for word in words)
-    if kind is None and padded > 1 and all(map(str.isdigit, words)):
+    if kind is None and _are_padded_codes(words):
         return None
-    numeric = 3 * sum(read_number(word) is not None for word in words) >= len(words)
-    if kind == "number" or (kind is None and (numeric or _mostly_filled(native))):
+    if kind == "number" or (not kind and (a_third(read_number, words) or _mostly_filled(native))):
         form = replace(blank, decimal=spec.decimal)
         if learned := _learn_numbers(name, native, text, form, habit, declared=kind is not None):
             return learned
     # Eight digits are a date only where the recipe says so.
-    dated = 3 * sum(is_date(word) and not word.isdigit() for word in words) >= len(words)
-    if kind == "date" or dated:
+    if kind == "date" or a_third(lambda word: is_date(word) and not word.isdigit(), words):
         stated = spec.model_dump(include={"day_first", "date_format", "latest_year"})
         form = replace(blank, type="date", **stated)
         return _learn_dates(name, as_text(cells), form, habit, declared=kind is not None)
@@ -81,6 +78,10 @@ def _learn_dates(
     if doubt:
         raise doubt
     return Learned(form, learn_century(name, text, form, typed))
+
+
+def _are_padded_codes(words: list[str]) -> bool:
+    return all(map(str.isdigit, words)) and len(list(filter(PADDED_CODE.fullmatch, words))) > 1
 
 
 def _holds_booleans(cells: pd.Series) -> bool:
@@ -102,7 +103,7 @@ def _attempt(learn: Any, *arguments: Any) -> tuple[Typed, FoldwiseError | None]:
 
 
 def _unreadable(typed: Typed) -> np.ndarray:
-    return np.logical_or.reduce([np.zeros(len(typed.values), bool), *typed.faults.values()])
+    return reduce(np.logical_or, typed.faults.values(), np.zeros(len(typed.values), bool))
 
 
 def _learn_numbers(
@@ -117,12 +118,10 @@ def _learn_numbers(
     if text is not None:
         found, doubt = _attempt(learn_numbers, name, text, form, habit)
     typed = form.finish_numbers(native, found)
-    largest = max(
-        np.fmax.reduce(typed.values, initial=0.0), -np.fmin.reduce(typed.values, initial=0.0)
-    )
-    sizes = np.abs(typed.values[:: max(1, len(typed.values) // 10_000)])
-    if largest > 0:
-        form.sizes = (float(np.min(sizes, where=sizes > 0, initial=largest)), float(largest))
+    sizes = np.abs(typed.values)
+    if largest := float(np.fmax.reduce(sizes, initial=0.0)):
+        sizes = sizes[:: max(1, len(sizes) // 10_000)]
+        form.sizes = (float(sizes[sizes > 0].min(initial=largest)), largest)
     if not declared and text is not None and not _holds_numbers(typed, text, form, largest):
         return None
     if doubt:
@@ -149,15 +148,15 @@ def _holds_numbers(typed: Typed, text: pa.Array, form: ColumnFormat, largest: fl
 
 def _holds_codes(text: pa.Array, values: np.ndarray, largest: float) -> bool:
     """Leading zeros, or more digits than a float keeps, mean that the digits are a name."""
-    if np.fmax.reduce(values[:2000] % 1, initial=0.0) > 0:
+    if has_fractions(values[:2000]):
         return False
     if largest >= _LARGEST_EXACT and pc.match_substring_regex(text, r"^\s*\d{16,}\s*$").true_count:
         return True
-    suspects = pc.value_counts(text.filter(pc.less(text, "1")))
-    cells, counts = suspects.field("values"), suspects.field("counts").to_numpy()
-    padded, long = (
-        as_mask(pc.match_substring_regex(cells, rf"^[\s']*0\d{{{digits},}}\s*$"))
-        for digits in (1, 2)
-    )
+    suspects = text.filter(pc.less(text, _ONE))
+    if not len(suspects):
+        return False
+    padded = suspects.filter(pc.match_substring_regex(suspects, r"^[\s']*0\d+\s*$"))
     # One age typed as 05 does not make the ages codes.
-    return bool(long.any() or counts[padded].sum() > 0.01 * len(text))
+    return len(padded) > 0.01 * len(text) or any(
+        sum(map(str.isdigit, cell)) > 2 for cell in padded.to_pylist()
+    )

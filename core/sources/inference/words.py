@@ -118,7 +118,9 @@ def _open_type(text: pa.Array) -> ColumnType | None:
 
 
 def media_type(cells: list[str]) -> ColumnType | None:
-    filled = [fold(cell) for cell in cells if fold(cell) not in VALUE_MARKERS]
+    if "." not in "".join(cells):
+        return None
+    filled = [cell for cell in map(fold, cells) if cell not in VALUE_MARKERS]
     for kind in ("image", "audio", "video"):
         if filled and sum(c.endswith(MEDIA_SUFFIXES[kind]) for c in filled) >= 0.8 * len(filled):
             return kind

@@ -1,18 +1,19 @@
 """Tables that list pictures, sounds or clips, and folders that stand for such a table."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from foldwise.schemas.features import MEDIA_SUFFIXES
 from foldwise.schemas.recipe import Recipe
-from foldwise.sources.cells.text import MARKERS, fold, holds_text
+from foldwise.sources.cells.text import MARKERS, VALUE_MARKERS, fold, holds_text
 from foldwise.sources.inference.column import declared_type
 from foldwise.sources.inference.words import media_type
 from foldwise.sources.reading.files import is_hidden, is_table
 
-_SUFFIXES = {suffix for suffixes in MEDIA_SUFFIXES.values() for suffix in suffixes}
+_SUFFIXES = tuple(suffix for suffixes in MEDIA_SUFFIXES.values() for suffix in suffixes)
 
 
 def folder_table(folder: Path) -> pd.DataFrame | None:
@@ -34,24 +35,25 @@ def with_absolute_paths(frame: pd.DataFrame, folder: Path, recipe: Recipe | None
     declared = {
         name: declared_type(spec) for name, spec in (recipe.columns if recipe else {}).items()
     }
-    for name in [name for name, cells in frame.items() if _lists_media(cells, declared.get(name))]:
-        paths = (
-            frame[name].astype("str").map(lambda cell: _absolute(cell, folder), na_action="ignore")
-        )
-        frame = frame.assign(**{name: paths.astype("str")})
+    for name, first in frame.iloc[0].items() if len(frame) else ():
+        kind = declared.get(name) or (_may_be_media(first) and _listed_type(frame[name]))
+        if kind in MEDIA_SUFFIXES:
+            paths = frame[name].astype("str").map(partial(_absolute, folder), na_action="ignore")
+            frame = frame.assign(**{name: paths.astype("str")})
     return frame
 
 
-def _lists_media(cells: pd.Series, declared: str | None) -> bool:
-    if declared is not None or not holds_text(cells):
-        return declared in MEDIA_SUFFIXES
-    text = cells.array.__arrow_array__()
-    head = (text.drop_null() if text[:1].null_count else text)[:1].to_pylist()
-    likely = any(fold(cell) in MARKERS or media_type([cell]) for cell in head)
-    return likely and media_type(text.drop_null()[:200].to_pylist()) is not None
+def _may_be_media(cell: object) -> bool:
+    if isinstance(cell, str):
+        return fold(cell) in VALUE_MARKERS or fold(cell).endswith(_SUFFIXES)
+    return pd.isna(cell) is True
 
 
-def _absolute(cell: str, folder: Path) -> str:
+def _listed_type(cells: pd.Series) -> str | None:
+    return media_type(cells.dropna().iloc[:200].tolist()) if holds_text(cells) else None
+
+
+def _absolute(folder: Path, cell: str) -> str:
     if fold(cell) in MARKERS or "://" in cell:
         return cell
     # A table written on Windows lists its files with backslashes.

@@ -38,11 +38,12 @@ class Stack:
         self.rows += len(frame)
         self._usual[piece.file] = piece.usual_decimal
         self._surveys.setdefault(piece.file, Survey()).add(frame)
-        for name, dtype in frame.dtypes.items():
+        starts_blank = frame.iloc[0].isna() if len(frame) else [True] * frame.shape[1]
+        for (name, dtype), blank in zip(frame.dtypes.items(), starts_blank, strict=True):
             known = self._dtypes.get(name)
             if known is not None and known == dtype and name not in self._blank:
                 continue
-            blank = not len(frame) or (pd.isna(frame[name].iat[0]) and frame[name].isna().all())
+            blank = blank and frame[name].isna().all()
             if known is None or name in self._blank:
                 self._dtypes[name] = dtype
                 (self._blank.add if blank else self._blank.discard)(name)
