@@ -39,14 +39,15 @@ def read_stream(
             with _CONNECT[scheme](url, stream, group or own_group, client or {}) as broker:
                 new = _drain(broker, spool)
             spool.compact()
+            frame, malformed = to_table(spool.messages())
     except OSError as error:
         raise FoldwiseError(
             f"The spool {folder} cannot be written: {error.strerror}. No message is lost."
         ) from error
-    if not (messages := spool.messages):
+    if not (count := len(frame) + len(malformed)):
         raise FoldwiseError(f"The stream '{stream}' is empty or does not exist. Check its name.")
-    logger.info("Stream %s: %d new messages, %d in all", stream, new, len(messages))
-    return to_table(messages)
+    logger.info("Stream %s: %d new messages, %d in all", stream, new, count)
+    return frame, malformed
 
 
 def _drain(broker: Broker, spool: Spool) -> int:

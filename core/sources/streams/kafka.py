@@ -25,6 +25,7 @@ def connect(url: str, topic: str, group: str, client: dict[str, str]) -> Iterato
         **client,
         "bootstrap.servers": url.partition("://")[2].rstrip("/"),
         "group.id": group,
+        "allow.auto.create.topics": False,
         "enable.auto.commit": False,
         "enable.partition.eof": True,
         "auto.offset.reset": "earliest",
@@ -74,14 +75,19 @@ class KafkaTopic:
 
     def _end(self, partition: int) -> int:
         place = self._kafka.TopicPartition(self._topic, partition)
-        return self._consumer.get_watermark_offsets(place, TIMEOUT_SECONDS)[1]
+        if (marks := self._consumer.get_watermark_offsets(place, TIMEOUT_SECONDS)) is None:
+            raise self._timed_out()
+        return marks[1]
+
+    def _timed_out(self) -> Exception:
+        return self._kafka.KafkaException(self._kafka.KafkaError(self._kafka.KafkaError._TIMED_OUT))
 
     def _poll(self) -> list[Any]:
         """Records, and marks of a partition's end."""
         errors, deadline = self._kafka.KafkaError, time.monotonic() + 3 * TIMEOUT_SECONDS
         while not (records := self._consumer.consume(BATCH, _POLL_SECONDS)):
             if time.monotonic() > deadline:
-                raise self._kafka.KafkaException(errors(errors._TIMED_OUT))
+                raise self._timed_out()
         for record in records:
             if record.error() and record.error().code() != errors._PARTITION_EOF:
                 raise self._kafka.KafkaException(record.error())

@@ -1,39 +1,76 @@
 """Reads messages as rows."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from types import NoneType
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
-from foldwise.sources.streams.broker import Message
+from foldwise.sources.streams.broker import BATCH, Message
 
 _SHOWN_BYTES = 200
 _MOST_COLUMNS = 10_000
+_TEXT = pa.large_string()
+_ARROW_TYPES = {
+    str: _TEXT,
+    int: pa.int64(),
+    float: pa.float64(),
+    bool: pa.bool_(),
+    NoneType: pa.null(),
+}
+
+Piece = pa.Array | list[Any]  # one batch of a column
 
 
 class _Malformed(Exception):
     """A message that is no row."""
 
 
-def to_table(messages: list[Message]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def to_table(messages: Iterable[Message]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows, and the malformed messages (message, value, reason)."""
-    envelopes = {m.parts[0] for m in messages if len(m.parts) == 2 and m.parts[1][:1] == b"{"}
-    records, malformed = [], []
-    names: dict[str, None] = {}
-    for message in messages:
-        try:
-            record = _record(message.parts, envelopes)
-            if len(names) + len(record.keys() - names.keys()) > _MOST_COLUMNS:
+    table, remaining = _Table(), iter(messages)
+    while batch := list(islice(remaining, BATCH)):
+        table.add(batch)
+    return table.frame(), pd.DataFrame(table.malformed, columns=["message", "value", "reason"])
+
+
+class _Table:
+    """Packs each batch into columns, since messages and records take ten times the memory."""
+
+    def __init__(self) -> None:
+        self.malformed: list[tuple[str, str, str]] = []
+        self._pieces: dict[str, list[Piece]] = {}
+        self._envelopes: set[bytes] = set()  # the lone fields that carry a JSON object
+        self._n_rows = 0
+
+    def add(self, batch: list[Message]) -> None:
+        lone = (message.parts for message in batch if len(message.parts) == 2)
+        self._envelopes.update(name for name, value in lone if value.startswith(b"{"))
+        records = []
+        for message in batch:
+            try:
+                records.append(self._admitted(_record(message.parts, self._envelopes)))
+            except _Malformed as reason:
+                shown = b" ".join(message.parts)[:_SHOWN_BYTES].decode(errors="backslashreplace")
+                self.malformed.append((message.id, shown, str(reason)))
+        for name, pieces in self._pieces.items():
+            pieces.append(_packed([record.get(name) for record in records]))
+        self._n_rows += len(records)
+
+    def _admitted(self, record: dict[str, Any]) -> dict[str, Any]:
+        if not record.keys() <= self._pieces.keys():
+            new = [name for name in record if name not in self._pieces]
+            if len(self._pieces) + len(new) > _MOST_COLUMNS:
                 raise _Malformed(f"takes the stream past {_MOST_COLUMNS:,} field names")
-        except _Malformed as reason:
-            shown = b" ".join(message.parts)[:_SHOWN_BYTES].decode(errors="backslashreplace")
-            malformed.append((message.id, shown, str(reason)))
-        else:
-            records.append(record)
-            names.update(dict.fromkeys(record))
-    frame = pd.DataFrame({name: _column([row.get(name) for row in records]) for name in names})
-    return frame, pd.DataFrame(malformed, columns=["message", "value", "reason"])
+            self._pieces |= {name: [pa.nulls(self._n_rows)] for name in new}
+        return record
+
+    def frame(self) -> pd.DataFrame:
+        columns = {name: _column(self._pieces.pop(name)) for name in list(self._pieces)}
+        return pd.DataFrame(columns, copy=False)
 
 
 def _record(parts: tuple[bytes, ...], envelopes: set[bytes]) -> dict[str, Any]:
@@ -70,8 +107,23 @@ def _flattened(document: dict[str, Any], prefix: str = "") -> Iterator[tuple[str
             yield prefix + name, value
 
 
-def _column(values: list[Any]) -> pd.Series:
+def _packed(values: list[Any]) -> Piece:
+    """An array if the values are of one type, so that each can be had back as it was."""
+    kind, *others = set(map(type, values)) - {NoneType} or [NoneType]
+    if others or kind not in _ARROW_TYPES:
+        return values
+    try:
+        return pa.array(values, _ARROW_TYPES[kind])
+    except OverflowError:
+        return values
+
+
+def _column(pieces: list[Piece]) -> pd.Series:
     """Numbers or booleans where all are; else text, as a CSV file would have it."""
+    texts = [p.cast(_TEXT) for p in pieces if isinstance(p, pa.LargeStringArray | pa.NullArray)]
+    if len(texts) == len(pieces):
+        return pd.Series(pa.chunked_array(texts), dtype="str")
+    values = [v for p in pieces for v in (p if isinstance(p, list) else p.to_pylist())]
     kind = pd.api.types.infer_dtype(values)
     if kind == "boolean":
         return pd.Series(values, dtype="boolean")

@@ -19,20 +19,32 @@ def connect(url: str, stream: str, group: str, client: dict[str, str]) -> Iterat
     if client:
         raise FoldwiseError("`client` is for Kafka. Put Redis settings in the url's query.")
     try:
-        with redis.Redis.from_url(
-            re.sub("^valkey", "redis", url),
-            protocol=2,
-            socket_timeout=TIMEOUT_SECONDS,
-            socket_connect_timeout=TIMEOUT_SECONDS,
-            # A silent retry of a read whose reply was lost would skip its messages for this run.
-            retry=redis.retry.Retry(redis.backoff.NoBackoff(), 0),
-        ) as server:
+        with redis.Redis.from_pool(_pool(redis, url)) as server:
             yield RedisStream(server, stream, group)
     except (redis.RedisError, ValueError) as error:  # ValueError: a setting in the url
         raise FoldwiseError(
             f"The Redis stream '{stream}' cannot be read: {str(error).rstrip('.')}. "
             "Check the url and that the server is running."
         ) from None
+
+
+def _pool(redis: Any, url: str) -> Any:
+    settings = {
+        "socket_timeout": TIMEOUT_SECONDS,
+        "socket_connect_timeout": TIMEOUT_SECONDS,
+        **redis.connection.parse_url(re.sub("^valkey", "redis", url)),
+        # These shape the replies, so they overrule a url that was written for another program.
+        "protocol": 2,
+        "decode_responses": False,
+        # A silent retry of a read whose reply was lost would skip its messages for this run.
+        "retry": redis.retry.Retry(redis.backoff.NoBackoff(), 0),
+    }
+    pool = redis.ConnectionPool(**settings)
+    try:
+        pool.connection_class(**pool.connection_kwargs)
+    except TypeError as error:
+        raise ValueError(f"its url has an unknown setting: {error}") from None
+    return pool
 
 
 class RedisStream:

@@ -2,9 +2,13 @@
 
 import os
 import uuid
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from foldwise.schemas.errors import FoldwiseError
@@ -21,11 +25,22 @@ class Spool:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._files = sorted(folder.glob("*.parquet"))
-        self._messages = dict.fromkeys(message for file in self._files for message in _read(file))
 
-    @property
-    def messages(self) -> list[Message]:
-        return list(self._messages)
+    def messages(self) -> Iterator[Message]:
+        """In order of arrival, read one file at a time."""
+        repeated, seen = self._repeated_ids(), set()
+        for message in chain.from_iterable(map(_messages, self._files)):
+            if message.id in repeated:
+                if message in seen:
+                    continue
+                seen.add(message)
+            yield message
+
+    def _repeated_ids(self) -> set[str]:
+        """Left by a kill during `compact`, or by a stream that was made again."""
+        ids = pa.chunked_array([_ids(file).combine_chunks() for file in self._files], pa.string())
+        counts = ids.value_counts()
+        return set(counts.field("values").filter(pc.greater(counts.field("counts"), 1)).to_pylist())
 
     @property
     def name(self) -> str:
@@ -39,15 +54,19 @@ class Spool:
 
     def append(self, batch: list[Message]) -> int:
         """Store what is new, and return how much that was only once it is on disk."""
-        new = [message for message in dict.fromkeys(batch) if message not in self._messages]
-        if not all(message.parts for message in new):
-            # Content deleted on the server since it was stored here.
-            stored = {message.id for message in self._messages}
-            new = [message for message in new if message.parts or message.id not in stored]
+        homes = self._homes
+        files = {homes[message.id] for message in batch if message.id in homes}
+        stored = set(batch).intersection(chain.from_iterable(map(_messages, files)))
+        # A stored message comes again without parts if the server has deleted it since.
+        new = [m for m in batch if m not in stored and (m.parts or m.id not in homes)]
         if new:
             self._add_file(new)
-            self._messages.update(dict.fromkeys(new))
         return len(new)
+
+    @cached_property
+    def _homes(self) -> dict[str, Path]:
+        """The last file that holds each id stored by earlier runs: only those can come again."""
+        return {id_: file for file in self._files for id_ in _ids(file).to_pylist()}
 
     def compact(self) -> None:
         """Merge the small files that frequent runs leave at the end."""
@@ -57,7 +76,7 @@ class Spool:
                 break
             small.insert(0, file)
         if len(small) > _MOST_SMALL_FILES:
-            self._add_file([message for file in small for message in _read(file)])
+            self._add_file([message for file in small for message in _messages(file)])
             for file in reversed(small):  # newest first: a kill in between keeps the order
                 file.unlink()
                 self._files.remove(file)
@@ -90,12 +109,21 @@ def _sync(folder: Path) -> None:
             os.close(descriptor)
 
 
-def _read(file: Path) -> list[Message]:
+def _ids(file: Path) -> pa.ChunkedArray:
+    return _read(file, ["id"])["id"]
+
+
+def _messages(file: Path) -> Iterator[Message]:
+    table = _read(file, _SCHEMA.names)
+    return map(Message, table["id"].to_pylist(), map(tuple, table["parts"].to_pylist()))
+
+
+def _read(file: Path, columns: list[str]) -> pa.Table:
     try:
-        table = pq.ParquetFile(file, page_checksum_verification=True).read()
+        with pq.ParquetFile(file, page_checksum_verification=True) as parquet:
+            return parquet.read(columns)
     except (OSError, pa.ArrowInvalid) as error:
         raise FoldwiseError(
             f"The spool file {file} is damaged. Restore it, or remove it to go on without its "
             "messages."
         ) from error
-    return list(map(Message, table["id"].to_pylist(), map(tuple, table["parts"].to_pylist())))

@@ -59,11 +59,41 @@ def test_two_working_folders_each_get_every_record(server, stream, tmp_path, mon
     assert numbers_in(server, stream) == [0, 1, 2, 3]
 
 
-def test_a_new_group_repeats_nothing(server, stream):
+def test_a_new_group_repeats_nothing_and_stores_nothing_again(server, stream, tmp_path):
     server.send(stream, numbered(range(4)))
-    assert (
-        numbers_in(server, stream, "first") == numbers_in(server, stream, "second") == [0, 1, 2, 3]
-    )
+    assert numbers_in(server, stream, "first") == [0, 1, 2, 3]
+    files = set(tmp_path.rglob("*.parquet"))
+    assert numbers_in(server, stream, "second") == [0, 1, 2, 3]
+    assert set(tmp_path.rglob("*.parquet")) == files
+
+
+def test_a_stream_made_again_with_the_same_ids_adds_its_records(redis, stream):
+    for n in (1, 2):
+        redis.client.delete(stream)
+        redis.client.xadd(stream, {"n": n}, id="1-1")
+        read_stream(redis.url, stream)
+    assert numbers_in(redis, stream, "another group") == [1, 2]
+
+
+def test_a_stored_message_that_is_trimmed_while_unacknowledged_stays_a_row(redis, stream):
+    redis.send(stream, numbered(range(3)))
+    read_stream(redis.url, stream, "first")
+    redis.client.xgroup_create(stream, "g", id="0")
+    redis.client.xreadgroup("g", "foldwise", {stream: ">"})
+    redis.client.xtrim(stream, 1, approximate=False)
+    frame, malformed = read_stream(redis.url, stream, "g")
+    assert (frame["n"].tolist(), len(malformed)) == (["0", "1", "2"], 0)
+
+
+@pytest.mark.parametrize("query", ["decode_responses=True", "protocol=3", "socket_timeout=5"])
+def test_a_url_written_for_another_program_gives_the_same_records(redis, stream, query):
+    redis.send(stream, numbered(range(3)))
+    assert read_stream(f"{redis.url}?{query}", stream)[0]["n"].tolist() == ["0", "1", "2"]
+
+
+def test_an_unknown_setting_in_the_url_is_named(redis, stream):
+    with pytest.raises(FoldwiseError, match=r"unknown setting.*'socket_timout'"):
+        read_stream(f"{redis.url}?socket_timout=5", stream)
 
 
 def test_simultaneous_runs_each_get_every_record(redis, stream):

@@ -1,8 +1,11 @@
 import json
+from unittest.mock import patch
 
+import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
+from foldwise.sources.streams import records as records_module
 from foldwise.sources.streams.broker import Message
 from foldwise.sources.streams.records import to_table
 
@@ -44,6 +47,14 @@ def test_hostile_json_is_malformed_or_text():
 documents = st.dictionaries(
     st.sampled_from("abc"), st.none() | st.booleans() | st.integers() | st.floats() | st.text()
 )
+
+
+@given(st.lists(documents.filter(bool), max_size=8), st.integers(1, 3))
+def test_the_table_does_not_depend_on_the_size_of_a_batch(records, size):
+    contents = [(json.dumps(record).encode(),) for record in records]
+    with patch.object(records_module, "BATCH", size):
+        in_batches = table_of(*contents)[0]
+    pd.testing.assert_frame_equal(in_batches, table_of(*contents)[0])
 
 
 @given(st.lists(st.binary() | documents.map(lambda d: json.dumps(d).encode())))
