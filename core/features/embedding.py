@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,9 @@ from foldwise.schemas.errors import FoldwiseError, import_extra
 _WEIGHTS = ("onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 _POOLING = "1_Pooling/config.json"
-_MOST_TOKENS = 256
-_MOST_CHARACTERS = 20 * _MOST_TOKENS
+_SETTINGS = "sentence_bert_config.json"
+MOST_TOKENS = 256
+_CHARACTERS_PER_TOKEN = 20  # a generous bound, so that a long text is not tokenised whole
 _FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
 
 
@@ -26,13 +27,14 @@ _FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_i
 class SentenceModel:
     weights: Path
     folder: Path
-    digest: bytes  # of everything that decides the vectors
+    digest: bytes  # of the weights, the tokenizer and the pooling
+    most_tokens: int
 
     def embed(
         self, texts: Iterable[str], cache: Cache, workers: int | None = None
     ) -> dict[str, np.ndarray]:
         """A vector of length one for each distinct text."""
-        keys = {text: key_of(self.digest, text) for text in texts}
+        keys = {text: key_of(self.digest, self.most_tokens, text) for text in texts}
         known = cache.get(keys.values())
         unknown = [text for text, key in keys.items() if key not in known]
         if unknown:
@@ -56,7 +58,19 @@ def find_model(name: str, *, durable: bool = False) -> SentenceModel:
         )
     files = [path for path in (weights, folder / _TOKENIZER, folder / _POOLING) if path.is_file()]
     digests = [file_digest(str(file), Cache(durable)) for file in files]
-    return SentenceModel(weights, folder, key_of(digests))
+    return SentenceModel(weights, folder, key_of(digests), _most_tokens(folder))
+
+
+def _most_tokens(folder: Path) -> int:
+    """A model gives poorer vectors for texts longer than those that it was trained on."""
+    return min(_setting(folder / _SETTINGS, "max_seq_length") or MOST_TOKENS, MOST_TOKENS)
+
+
+def _setting(file: Path, name: str) -> Any:
+    try:
+        return json.loads(file.read_bytes()).get(name) if file.is_file() else None
+    except ValueError as error:
+        raise FoldwiseError(f"{file} is not JSON ({error}). Fetch it again.") from error
 
 
 def _weights_in(folder: Path) -> Path | None:
@@ -71,7 +85,8 @@ def _download(name: str) -> Path:
         held = hub.try_to_load_from_cache(name, _TOKENIZER)
         if isinstance(held, str) and _weights_in(Path(held).parent):
             return Path(held).parent
-        files = [_TOKENIZER, _POOLING, *(f"{w}{data}" for w in _WEIGHTS for data in ("", "_data"))]
+        weights = [f"{file}{data}" for file in _WEIGHTS for data in ("", "_data")]
+        files = [_TOKENIZER, _POOLING, _SETTINGS, *weights]
         return Path(hub.snapshot_download(name, allow_patterns=files))
     except (OSError, ValueError) as error:
         raise FoldwiseError(
@@ -83,13 +98,15 @@ def _download(name: str) -> Path:
 class _Runner:
     def __init__(self, model: SentenceModel) -> None:
         self._model = model
+        self._most_characters = _CHARACTERS_PER_TOKEN * model.most_tokens
+        self._pools_first_token = _setting(model.folder / _POOLING, "pooling_mode_cls_token")
         self._tokenizer, self._session = self._load_tokenizer(), self._load_session()
 
     def length(self, text: str) -> int:
-        return len(self._tokenizer.encode(text[:_MOST_CHARACTERS]))
+        return len(self._tokenizer.encode(text[: self._most_characters]))
 
     def run(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
-        encoded = self._tokenizer.encode_batch([text[:_MOST_CHARACTERS] for text in texts])
+        encoded = self._tokenizer.encode_batch([text[: self._most_characters] for text in texts])
         fields = {
             k: np.array([getattr(e, f) for e in encoded], np.int64) for k, f in _FIELDS.items()
         }
@@ -100,17 +117,12 @@ class _Runner:
             vectors = vectors[:, 0] if self._pools_first_token else vectors.sum(axis=1, where=real)
         return dict(zip(texts, vectors / np.linalg.norm(vectors, axis=1)[:, None], strict=True))
 
-    @cached_property
-    def _pools_first_token(self) -> bool:
-        pooling = self._model.folder / _POOLING
-        return pooling.is_file() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
-
     def _load_tokenizer(self) -> Any:
         tokenizers = import_extra("tokenizers", "embeddings")
         path = self._model.folder / _TOKENIZER
         try:
             tokenizer = tokenizers.Tokenizer.from_file(path)
-            tokenizer.truncation = tokenizers.Truncation(_MOST_TOKENS)
+            tokenizer.truncation = tokenizers.Truncation(self._model.most_tokens)
             tokenizer.padding = tokenizers.Padding()
             return tokenizer.compile()
         except ValueError as error:

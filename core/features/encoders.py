@@ -1,5 +1,6 @@
 """The scikit-learn transformers for text and media. Each takes one column of strings."""
 
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.preprocessing import normalize
 
 from foldwise.features.cache import Cache
 from foldwise.features.dense import DenseBlock, component_names, principal_axes, stacked
-from foldwise.features.embedding import find_model
+from foldwise.features.embedding import MOST_TOKENS, find_model
 from foldwise.features.files import Decoder, FileReader
 from foldwise.features.terms import CharacterTerms, WordTerms, word_counter
 from foldwise.features.word_vectors import read_vectors, train_vectors
@@ -164,16 +165,19 @@ class WordVectorEncoder(_VectorEncoder):
 class SentenceEncoder(_VectorEncoder):
     """Pretrained sentence embeddings. The weights stay where they are, and must not change."""
 
+    most_tokens_ = MOST_TOKENS  # in a stored model that recorded no limit of its own
+
     def __init__(self, model: str, components: int | None = None) -> None:
         self.model = model
         self.components = components
 
     def _fit_vectors(self, cells: list[str]) -> np.ndarray:
-        self.digest_ = find_model(self.model).digest
+        model = find_model(self.model)
+        self.digest_, self.most_tokens_ = model.digest, model.most_tokens
         return self._vectors(cells)
 
     def _vectors(self, cells: list[str]) -> np.ndarray:
-        model = find_model(self.model)
+        model = replace(find_model(self.model), most_tokens=self.most_tokens_)
         if model.digest != self.digest_:
             raise FoldwiseError(
                 f"The sentence model '{self.model}' has changed since this model was trained. "

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -41,7 +43,7 @@ class ImageDecoder:
 
     @contextmanager
     def open(self, path: str) -> Iterator["Image"]:
-        pillow = import_extra("PIL.Image", "image")
+        pillow = _pillow("Image")
         try:
             with pillow.open(path, formats=_FORMATS) as image:
                 self.check_size(*image.size)
@@ -59,35 +61,39 @@ class ImageDecoder:
             )
 
     def decode(self, path: str) -> np.ndarray:
-        operations = import_extra("PIL.ImageOps", "image")
         with self.open(path) as image:
             side = max(self.size, SMALLEST_SIDE_DECODED)
             image.draft(None, (side, side))  # a JPEG decodes at down to an eighth of its size
-            operations.exif_transpose(image, in_place=True)
+            _pillow("ImageOps").exif_transpose(image, in_place=True)
             return self.describe(_opaque(image))
 
     def describe(self, image: "Image") -> np.ndarray:
         """Pixels in 0..1, then each channel's share of pixels in each bin."""
         mode = "RGB" if self.color == "rgb" else "L"
         image = image if image.mode == mode else image.convert(mode)
-        resampling = import_extra("PIL.Image", "image").Resampling
+        resampling = _pillow("Image").Resampling
         parts = [np.empty(0)]
         if self.size:
-            parts.append(
-                np.asarray(image.resize((self.size, self.size), resampling.BOX)).ravel() / 255
-            )
+            small = image.resize((self.size, self.size), resampling.BOX)
+            parts.append(np.frombuffer(small.tobytes(), np.uint8) / 255)
         if self.histogram:
-            width, height = (min(side, _HISTOGRAM_SIDE) for side in image.size)
-            sample = image.resize((width, height), resampling.NEAREST)
-            counts = np.fromiter(sample.histogram(), int).reshape(-1, 256)
+            if max(image.size) > _HISTOGRAM_SIDE:
+                width, height = (min(side, _HISTOGRAM_SIDE) for side in image.size)
+                image = image.resize((width, height), resampling.NEAREST)
+            counts = np.fromiter(image.histogram(), int).reshape(-1, 256)
             edges = np.arange(self.histogram) * 256 // self.histogram
             parts.append(np.add.reduceat(counts, edges, axis=1).ravel() / counts[0].sum())
         return np.concatenate(parts)
 
 
+@cache
+def _pillow(module: str) -> ModuleType:
+    return import_extra(f"PIL.{module}", "image")
+
+
 def _opaque(image: "Image") -> "Image":
     """The picture in eight bits a channel, laid on white."""
-    pillow = import_extra("PIL.Image", "image")
+    pillow = _pillow("Image")
     if image.mode == "F" or image.mode.startswith("I"):
         # Pillow's own conversion would clip these at 255.
         white = 1 if image.mode == "F" else 65535

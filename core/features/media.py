@@ -56,12 +56,11 @@ class Media:
 
     def open(self, frame: pd.DataFrame, *, confined: bool) -> tuple[pd.DataFrame, pd.Series]:
         """`frame` with unusable paths blanked, and for each row the reason, or NA."""
-        problem = pd.Series(pd.NA, frame.index, dtype="str")
+        problem, cache = pd.Series(pd.NA, frame.index, dtype="str"), Cache(durable=not confined)
         for column in (each for each in self.columns if each.name in frame):
             cells = frame[column.name]
             paths = {cell: column.locate(cell, confined) for cell in cells.dropna().unique()}
-            reader = FileReader(column.decoder, Cache(durable=not confined))
-            failures = reader.read(filter(None, paths.values())).failures
+            failures = FileReader(column.decoder, cache).read(filter(None, paths.values())).failures
             reasons = {
                 cell: f"{column.name}: {cell} {failures[path] if path else _OUTSIDE}"
                 for cell, path in paths.items()
@@ -70,6 +69,7 @@ class Media:
             usable = {cell: path for cell, path in paths.items() if cell not in reasons}
             problem = problem.fillna(cells.map(reasons).astype("str"))
             frame = frame.assign(**{column.name: cells.map(usable).astype("str")})
+        cache.trim()
         return frame, problem
 
 
@@ -83,6 +83,7 @@ def read_media(dataset: Dataset, recipe: Recipe) -> tuple[Dataset, Media | None]
         elif dataset.types[name] in DECODERS:
             dataset, column = _decode(dataset, name, recipe)
             columns.append(column)
+    Cache(durable=True).trim()
     return dataset, Media(columns) if columns else None
 
 

@@ -51,9 +51,9 @@ class VideoDecoder:
                 if not container.streams.video or not container.streams.video[0].codec_context:
                     raise Unreadable("holds no video that can be decoded")
                 stream = container.streams.video[0]
-                self._image.check_size(stream.width, stream.height)
+                self._image.check_size(stream.codec_context.width, stream.codec_context.height)
                 check_duration((container.duration or 0) / av.time_base, self.max_seconds)
-                stream.thread_count = 1  # clips are decoded side by side
+                stream.codec_context.thread_count = 1  # clips are decoded side by side
                 yield stream
         except (av.FFmpegError, UnicodeError):
             raise Unreadable("is not a readable video") from None

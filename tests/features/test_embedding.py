@@ -52,6 +52,17 @@ def test_a_folder_gives_the_same_features_until_it_changes(folder):
         encoder.transform(texts)
 
 
+def test_a_model_reads_no_more_tokens_than_it_was_trained_on(folder):
+    texts = pd.Series([f"my card is {end}" for end in ("late", "broken")] + ["refund please"])
+    unlimited = SentenceEncoder(str(folder)).fit(texts)
+    before = unlimited.transform(texts)
+    (folder / "sentence_bert_config.json").write_text('{"max_seq_length": 5}')
+    late, broken, _ = SentenceEncoder(str(folder)).fit_transform(texts)  # two tokens are marks
+    assert late == pytest.approx(broken, abs=1e-5)
+    assert before[0] != pytest.approx(before[1], abs=1e-2)
+    assert np.array_equal(unlimited.transform(texts), before), "a fitted model keeps its limit"
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [("model.onnx", "not a usable ONNX"), ("tokenizer.json", "not a tokenizer")],

@@ -16,8 +16,8 @@ def tone(path, hertz, rate=16_000, channels=1, seconds=0.5):
 def clip(path, frames, codec="mpeg4", keyframe_every=12, rotation=0):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=25)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.gop_size = keyframe_every
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.gop_size = keyframe_every
         if rotation:
             stream.set_display_rotation(rotation)
         for frame in frames:
