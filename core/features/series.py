@@ -139,7 +139,7 @@ def _split_by_time(recipe: Recipe, history: History, frame: pd.DataFrame) -> Rec
     periods = np.unique(history.clock.periods(frame[history.time]))
     origins = periods - history.target.horizon + history.target.tolerance
     known = np.searchsorted(periods, origins, side="right")
-    too_late = int(np.median(np.arange(len(periods)) - known))
+    too_late = int(np.max(np.arange(len(periods)) - known))
     forced = {
         "time": history.time,
         "gap": max(recipe.split.gap, history.target.horizon - 1, too_late),

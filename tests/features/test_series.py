@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.features import dataset_of
+from support.library import split_of
 
 from foldwise.features import add_history
 from foldwise.schemas.errors import FoldwiseError
@@ -73,6 +74,16 @@ def test_a_period_longer_than_the_step_between_rows_is_kept_to_the_hour():
     dataset, recipe, _ = lagged(frame, {"sales": {"lags": 2}}, {"period": "day"})
     assert (dataset.frame["sales"] - dataset.frame["sales_lag1"] == 24).all()
     assert recipe.split.gap == 23
+
+
+def test_no_fit_knows_a_target_within_the_horizon_when_rows_become_more_frequent():
+    days = np.r_[7 * np.arange(140), 980 + np.arange(100)]
+    frame = pd.DataFrame({"day": days, "sales": np.random.default_rng(0).normal(size=240)})
+    settings = {"columns": {"sales": {"lags": 2}}, "split": {"time": "day"}}
+    split = split_of(frame, "sales", forecast={"period": 7, "horizon": 2}, **settings)
+    train, test = split.train_frame["day"].to_numpy(), split.test_frame["day"].to_numpy()
+    for fitted, held_out in [(train, test), *((train[a], train[b]) for a, b in split.folds)]:
+        assert fitted.max() <= held_out.min() - 14
 
 
 def test_split_group_names_the_series_also_when_the_resolved_recipe_is_run_again():
