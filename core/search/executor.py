@@ -74,7 +74,8 @@ class Joblib(Executor):
 
     def __init__(self, n_jobs: int | None, pre_dispatch: int | str) -> None:
         self.workers = effective_n_jobs(n_jobs)
-        self._parallel = Parallel(n_jobs, pre_dispatch=pre_dispatch)
+        # Removing a memory map costs joblib a sleep of 0.1 s, more than sending a smaller array.
+        self._parallel = Parallel(n_jobs, pre_dispatch=pre_dispatch, max_nbytes="8M")
 
     def finished(
         self, function: Work[T], shared: Any, tasks: Iterable[Any]

@@ -1,11 +1,13 @@
 """From the strongest penalty of a likelihood to the weakest, each fit starting from the last."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import linalg, sparse
+from scipy.linalg.lapack import dpstrf
 
+from foldwise.search.lbfgs import minimise_each
 from foldwise.search.matrices import kernel
 from foldwise.search.newton import Solution, minimise
 from foldwise.search.paths.likelihood import (
@@ -21,6 +23,7 @@ from foldwise.search.paths.linear import Coefficients
 _MOST_NEWTON_VALUES = 600
 _ALWAYS_NEWTON_VALUES = 150
 _COSTLY_VALUES = 100_000
+_CELLS_AT_ONCE = 2**18  # in the scores or the slopes of penalties that are retraced together
 
 
 class Descent:
@@ -33,8 +36,8 @@ class Descent:
         weight: np.ndarray,
         intercepts: np.ndarray,
     ) -> None:
-        self._estimator, self._width = estimator, X.shape[1]
-        X, self._to_slopes = _fewer_columns(X)
+        self._estimator = estimator
+        X, self._basis = _fewer_columns(X)
         values = len(Y) * (X.shape[1] + 1)
         self._rows_per_value = X.shape[0] / values
         narrow = values <= max(_ALWAYS_NEWTON_VALUES, min(X.shape[0], _MOST_NEWTON_VALUES))
@@ -49,7 +52,7 @@ class Descent:
 
     def follow(self, penalties: np.ndarray, tol: float, faithful: bool) -> Coefficients:
         likelihood, estimator = self._likelihood, self._estimator
-        if len(self._start) > _COSTLY_VALUES and not faithful:
+        if faithful or len(self._start) > _COSTLY_VALUES:
             tol *= 10  # still far nearer to the optimum than the estimator's own solver gets
         retraces = faithful and self._is_lbfgs
         point, solutions, flat = self._start, {}, np.zeros(len(penalties), dtype=bool)
@@ -61,14 +64,14 @@ class Descent:
                 if not faithful and self._has_no_optimum():
                     solutions[at] = solutions[at]._replace(converged=False)
             flat[at] = self._is_flat()
-            if retraces and flat[at]:
-                solutions[at] = self._as_lbfgs()
+        if retraces:
+            solutions |= zip(np.flatnonzero(flat), self._as_lbfgs(penalties[flat]), strict=True)
         provisional = flat.tolist() if faithful and not retraces else None
         points, converged, losses = zip(*(solutions[at] for at in sorted(solutions)), strict=True)
         values = np.reshape(points, (-1, *likelihood.shape))
         if likelihood.family is multinomial:  # a shift common to all classes changes nothing
             values -= values.mean(axis=1, keepdims=True)
-        slopes = self._to_slopes(values[:, :, :-1])
+        slopes = _times(values[:, :, :-1], self._basis)
         return Coefficients(
             slopes, values[:, :, -1], list(map(len, losses)), converged, provisional
         )
@@ -86,51 +89,50 @@ class Descent:
         weak = likelihood.penalty < 10 * self._estimator.tol
         return self._rows_per_value < 2 or (weak and (separated or self._rows_per_value < 5))
 
-    def _as_lbfgs(self) -> Solution:
+    def _as_lbfgs(self, penalties: np.ndarray) -> Iterator[Solution]:
         """The estimator's own steps from its own start, which a rotation leaves as they are."""
-        likelihood, tol = self._likelihood, self._estimator.tol
-        losses: list[float] = []
+        likelihood = self._likelihood
+        size = max(_CELLS_AT_ONCE // (likelihood.shape[0] * max(likelihood.X.shape)), 1)
+        for first in range(0, len(penalties), size):
+            yield from minimise_each(
+                lambda numbers, points: likelihood.at_each(penalties[numbers], points),
+                list(range(len(penalties))[first : first + size]),
+                self._start * (likelihood.family is poisson),
+                self._are_level,
+                self._estimator.max_iter,
+            )
 
-        def stop_if_level(intermediate_result: Any) -> None:
-            losses.append(intermediate_result.fun)
-            gradient = likelihood.gradient().reshape(1, *likelihood.shape)
-            if np.linalg.norm(gradient) > tol * np.sqrt(gradient.shape[1] * (self._width + 1)):
-                return
-            if (
-                max(
-                    np.abs(self._to_slopes(gradient[..., :-1])).max(),
-                    np.abs(gradient[..., -1]).max(),
-                )
-                <= tol
-            ):
-                raise StopIteration
-
-        most = self._estimator.max_iter
-        found = optimize.minimize(
-            lambda point: (likelihood(point.copy())[0], likelihood.gradient()),
-            self._start * (likelihood.family is poisson),
-            method="L-BFGS-B",
-            jac=True,
-            callback=stop_if_level,
-            options={"maxiter": most, "maxls": 50, "gtol": 0, "ftol": 64 * np.finfo(float).eps},
-        )
-        return Solution(found.x, len(losses) < most, losses)
+    def _are_level(self, gradients: np.ndarray) -> np.ndarray:
+        """The estimator's rule for stopping, which is about the columns as they were given."""
+        tol, basis = self._estimator.tol, self._basis
+        if sparse.issparse(basis):  # no rotation
+            return np.abs(gradients).max(axis=1) <= tol
+        count = self._likelihood.shape[0] * (basis.shape[1] + 1)
+        level = np.linalg.norm(gradients, axis=1) <= tol * np.sqrt(count)
+        gradients = gradients.reshape(-1, *self._likelihood.shape)
+        level &= np.abs(gradients[..., -1]).max(axis=1) <= tol
+        for columns in np.hsplit(basis, [basis.shape[1] // 8]):  # most fail on the first few
+            level[level] = (
+                np.abs(_times(gradients[level, :, :-1], columns)).max((1, 2), initial=0) <= tol
+            )
+        return level
 
 
-def _fewer_columns(X: Any) -> tuple[Any, Callable[[np.ndarray], np.ndarray]]:
-    """A matrix with the same penalised fit, and the way from its slopes back to those of X."""
+def _fewer_columns(X: Any) -> tuple[Any, Any]:
+    """Factors of X: a matrix with the same penalised fit, and one with orthonormal rows."""
+    identity = sparse.eye_array(X.shape[1], format="csr")
     if sparse.issparse(X):
         used = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]))
-        basis = sparse.eye_array(X.shape[1], format="csr")[used]
-        return X[:, used].astype(float, copy=False), lambda slopes: _times(slopes, basis)
+        return X[:, used].astype(float, copy=False), identity[used]
     if X.shape[1] < 2 * X.shape[0]:
-        return X, np.ascontiguousarray
+        return X, identity
     # The slopes lie in the span of the rows, and the penalty does not mind a rotation.
-    values, vectors = np.linalg.eigh(kernel(X, np.zeros(X.shape[1])))
-    kept = values > 1e-13 * values[-1]
-    vectors, lengths = vectors[:, kept], np.sqrt(values[kept])
-    return vectors * lengths, lambda slopes: _times(_times(slopes / lengths, vectors.T), X)
+    products = kernel(X, np.zeros(X.shape[1]))
+    factor, order, rank, _ = dpstrf(products, 1e-13 * products.trace(), lower=True)
+    factor, order = np.tril(factor[:, :rank]), order - 1
+    basis = linalg.solve_triangular(factor[:rank], X[order[:rank]], lower=True)
+    return factor[order.argsort()], basis
 
 
 def _times(stack: np.ndarray, matrix: Any) -> np.ndarray:
-    return (stack.reshape(-1, stack.shape[-1]) @ matrix).reshape(*stack.shape[:-1], -1)
+    return (stack.reshape(-1, stack.shape[-1]) @ matrix).reshape(*stack.shape[:-1], matrix.shape[1])

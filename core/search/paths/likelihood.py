@@ -11,7 +11,8 @@ from scipy.sparse.linalg import LinearOperator
 from foldwise.search.matrices import dense, row_blocks
 from foldwise.search.newton import Derivatives
 
-# From linear scores (outputs × rows) and targets: each row's loss, and the fitted means.
+# From linear scores (outputs × rows, or a stack of such) and targets:
+# each row's loss, and the fitted means.
 Family = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 _GOOD_SHRINKAGE = 0.2
@@ -20,20 +21,20 @@ _GOOD_SHRINKAGE = 0.2
 def binomial(scores: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     positive = np.maximum(scores, 0)
     normaliser = positive + np.log(1 + np.exp(-np.abs(scores)))
-    return (normaliser - Y * scores)[0], np.exp(scores - normaliser)
+    return (normaliser - Y * scores)[..., 0, :], np.exp(scores - normaliser)
 
 
 def multinomial(scores: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    scores -= scores.max(axis=0)
+    scores -= scores.max(axis=-2, keepdims=True)
     means = np.exp(scores)
-    total = means.sum(axis=0)
-    means /= total
-    return np.log(total) - np.einsum("kn,kn->n", Y, scores), means
+    total = means.sum(axis=-2)
+    means /= total[..., None, :]
+    return np.log(total) - np.einsum("kn,...kn->...n", Y, scores), means
 
 
 def poisson(scores: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     means = np.exp(scores)
-    return (means - Y * scores)[0], means
+    return (means - Y * scores)[..., 0, :], means
 
 
 class Likelihood:
@@ -61,6 +62,17 @@ class Likelihood:
         value = self.loss + self.penalty * (self._slopes * point) @ point / 2
         return value, self._derivatives
 
+    def at_each(self, penalties: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Values and gradients of several points, each under its penalty, from two products."""
+        scores = self._forward(self.X, points).reshape(len(points), *self.Y.shape)
+        losses, residuals = self.family(scores, self.Y)
+        residuals -= self.Y
+        residuals *= self.weight
+        gradients = self._backward(self.X, residuals.reshape(-1, len(self.weight)))
+        pulls = penalties[:, None] * self._slopes * points
+        values = losses @ self.weight + np.einsum("ij,ij->i", pulls, points) / 2
+        return values, gradients.reshape(points.shape) + pulls
+
     def _derivatives(self) -> tuple[np.ndarray, Any]:
         gradient = self.gradient()
         return gradient, self._hessian(gradient)
@@ -83,13 +95,13 @@ class Likelihood:
             self._gradient += self._backward(X, (means - Y) * weight)
 
     def _forward(self, X: Any, point: np.ndarray) -> np.ndarray:
-        values = point.reshape(self.shape)
+        values = point.reshape(-1, self.shape[1])
         if sparse.issparse(X):  # one copy both transposes the slopes and sets their precision
             return (X @ np.ascontiguousarray(values[:, :-1].T, dtype=X.dtype)).T + values[:, -1:]
         return values[:, :-1] @ X.T + values[:, -1:]
 
     def _backward(self, X: Any, residuals: np.ndarray) -> np.ndarray:
-        result = np.empty(self.shape)
+        result = np.empty((len(residuals), self.shape[1]))
         result[:, :-1] = (
             residuals.astype(X.dtype, copy=False) if sparse.issparse(X) else residuals
         ) @ X
