@@ -96,6 +96,19 @@ def test_levels_are_counted_as_pandas_counts_them(n_rows, n_levels):
     assert count_levels(values) == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "style", "expected"),
+    [
+        ("OrdinalEncoder", "linear", [[1], [0.25], [0.25]]),
+        ("OrdinalEncoder", "forest", [[1], [np.nan], [np.nan]]),
+        ("OneHotEncoder", "linear", [[0, 1, 0], [0, 0, 1], [0, 0, 0]]),
+    ],
+)
+def test_scikit_learns_encoders_take_blanks_and_new_levels(name, style, expected):
+    prepared = encoded(column(*"aaab", None), f"sklearn.preprocessing:{name}", style=style)
+    np.testing.assert_array_equal(prepared(column("b", None, "new")), expected)
+
+
 def test_binary_keeps_all_zeros_for_a_new_level():
     bits = encoded(column(*"abcd"), "binary")(column(*"abcdz"))
     assert (bits @ [4, 2, 1]).tolist() == [1, 2, 3, 4, 0]

@@ -6,8 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
 from foldwise.steps.encoding.encoder import Encoder
+from foldwise.steps.missing.simple import Mean
+
+# A recipe gives an encoder no parameters, and by default these refuse a level that training lacked.
+_TAKING_NEW_LEVELS: dict[type, dict[str, Any]] = {
+    OneHotEncoder: {"handle_unknown": "ignore"},
+    OrdinalEncoder: {"handle_unknown": "use_encoded_value", "unknown_value": np.nan},
+}
 
 
 class Foreign(Encoder):
@@ -30,6 +38,7 @@ class Foreign(Encoder):
 
     def fit_transform(self, column: Any, y: Any = None, sample_weight: Any = None) -> Any:
         self.transformer_ = clone(self.transformer)
+        self.transformer_.set_params(**_TAKING_NEW_LEVELS.get(type(self.transformer), {}))
         matrix = _as_matrix(self.transformer_.fit_transform(self._input(column), y))
         self.width_ = matrix.shape[1]
         return matrix
@@ -47,6 +56,21 @@ class Foreign(Encoder):
 
     def learned(self) -> pd.DataFrame | None:
         return self.transformer_.learned() if hasattr(self.transformer_, "learned") else None
+
+
+class Filled(Foreign):
+    """For a model that takes no gaps: where the transformer leaves one, the feature's mean."""
+
+    def fit_transform(self, column: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        matrix = super().fit_transform(column, y)
+        self.means_ = [] if sparse.issparse(matrix) else list(map(Mean().overall, matrix.T))
+        return self._filled(matrix)
+
+    def transform(self, column: Any) -> Any:
+        return self._filled(super().transform(column))
+
+    def _filled(self, matrix: Any) -> Any:
+        return np.where(np.isnan(matrix), self.means_, matrix) if self.means_ else matrix
 
 
 def _as_matrix(values: Any) -> Any:

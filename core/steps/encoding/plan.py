@@ -15,7 +15,7 @@ from foldwise.steps.columns import Columns
 from foldwise.steps.encoding.defaults import ByShape
 from foldwise.steps.encoding.diagnosis import diagnose_categories
 from foldwise.steps.encoding.encoder import Encoder
-from foldwise.steps.encoding.foreign import Foreign
+from foldwise.steps.encoding.foreign import Filled, Foreign
 from foldwise.steps.encoding.methods import COLUMN_ENCODERS, ENCODERS, Choices
 from foldwise.steps.encoding.numbered import Map
 from foldwise.steps.encoding.step import Encode
@@ -91,7 +91,8 @@ class _Encoding:
     def _encoder(self, needs: Needs, settings: Settings) -> Encoder:
         asked = settings.use("method")
         if asked and ":" in asked:
-            return Foreign(own_transformer(asked, {}), own=True)
+            wrapper = Foreign if needs.trees else Filled
+            return wrapper(own_transformer(asked, {}), own=True)
         name = asked or needs.encode
         if needs.style != "boosting":
             name = _WITHOUT_NATIVE.get(name or "", name)
