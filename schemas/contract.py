@@ -1,11 +1,13 @@
 """The data contract as a pandera schema."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 import pandera.pandas as pa
 
+from foldwise.schemas import reasons
 from foldwise.schemas.sources import ColumnType
 
 _DTYPES = {
@@ -20,13 +22,15 @@ def value_checks(limits: Mapping[str, Any]) -> dict[str, pa.Check]:
     """A column's checks on single values, by the rule's name as users read it."""
     checks = {}
     if "min" in limits:
-        checks[f"min: {_shown(limits['min'])}"] = pa.Check.ge(limits["min"])
+        checks[reasons.BELOW.format(_shown(limits["min"]))] = pa.Check.ge(limits["min"])
     if "max" in limits:
-        checks[f"max: {_shown(limits['max'])}"] = pa.Check.le(limits["max"])
+        checks[reasons.ABOVE.format(_shown(limits["max"]))] = pa.Check.le(limits["max"])
     if "levels" in limits:
-        checks["levels: not a declared level"] = pa.Check.isin(limits["levels"])
+        checks[reasons.UNDECLARED_LEVEL] = pa.Check.isin(limits["levels"])
     if "pattern" in limits:
-        checks[f"pattern: {limits['pattern']}"] = pa.Check.str_matches(f"^(?:{limits['pattern']})$")
+        # Flags such as (?i) have to stay in front.
+        whole = re.sub(r"(?s)^((?:\(\?[a-zA-Z]+\))*)(.*)", r"\1^(?:\2)$", limits["pattern"])
+        checks[reasons.OFF_PATTERN.format(limits["pattern"])] = pa.Check.str_matches(whole)
     return checks
 
 
@@ -38,7 +42,7 @@ def column_schema(kind: ColumnType, limits: Mapping[str, Any], description: str)
         nullable="required" not in limits,
         # pandera counts two blanks as a repeat, which the contract does not.
         unique="unique" in limits and "required" in limits,
-        description=description + (", unique" if "unique" in limits else ""),
+        description=description + (", unique where it is not blank" if "unique" in limits else ""),
     )
 
 

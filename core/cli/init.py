@@ -5,11 +5,10 @@ import os
 import re
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING, Any
 
 from foldwise.cli.inspect import read_table
+from foldwise.cli.options import Overrides
 from foldwise.schemas.errors import FoldwiseError
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ def init(
     *,
     target: str,
     out: Path = Path("recipe.yaml"),
-    overrides: Annotated[tuple[str, ...], Parameter(name="--set", show_default=False)] = (),
+    overrides: Overrides = (),
 ) -> None:
     """Write a commented recipe for a table, ready to train or to edit.
 

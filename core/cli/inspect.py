@@ -1,10 +1,9 @@
 """foldwise inspect"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from cyclopts import Parameter
-
+from foldwise.cli.options import Overrides
 from foldwise.cli.output import print_json, print_table
 from foldwise.schemas.errors import FoldwiseError
 
@@ -19,7 +18,7 @@ def inspect(
     /,
     *,
     out: Path | None = None,
-    overrides: Annotated[tuple[str, ...], Parameter(name="--set", show_default=False)] = (),
+    overrides: Overrides = (),
     json: bool = False,
 ) -> None:
     """Show how the data is read, and a profile of each column.

@@ -10,11 +10,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foldwise.schemas.reasons import (
+    FRACTION,
+    NOT_A_BOOLEAN,
+    NOT_A_DATE,
+    NOT_A_NUMBER,
+    TWOFOLD_DATE,
+    TWOFOLD_NUMBER,
+)
 from foldwise.schemas.section import Label
 from foldwise.schemas.sources import ColumnType
 from foldwise.sources.cells.dates import in_century, native_dates, parse_dates
 from foldwise.sources.cells.labels import PADDED_CODE, Levels, parse_booleans, plain_value
 from foldwise.sources.cells.numbers import OTHER_MARK, Numbers, parse_numbers, split_native
+from foldwise.sources.cells.serials import as_serials, read_serials
 from foldwise.sources.cells.text import (
     FEW_CELLS,
     MARKERS,
@@ -29,12 +38,6 @@ from foldwise.sources.cells.text import (
 )
 from foldwise.sources.habits import Habit
 
-NOT_A_NUMBER = "type: not a number"
-NOT_A_DATE = "type: not a date"
-NOT_A_BOOLEAN = "type: not yes or no"
-_TWOFOLD_NUMBER = "decimal: the mark could be a decimal or a thousands separator"
-TWOFOLD_DATE = "day_first: the day and the month could be either way round"
-_FRACTION = "percent: looks like a fraction, but the model was trained on percentages"
 # The two readings of 1.234 are a thousandfold apart, so this much slack still tells them apart.
 _SLACK = 10
 
@@ -44,6 +47,12 @@ class Typed(NamedTuple):
 
     values: Any
     faults: dict[str, np.ndarray]
+
+    def mended(self, fault: str, others: np.ndarray) -> "Typed":
+        """With the values of another reading, where it has them, in the cells with this fault."""
+        rows = self.faults[fault] & pd.notna(others)
+        faults = {**self.faults, fault: self.faults[fault] & ~rows}
+        return Typed(np.where(rows, others, self.values), faults)
 
 
 @dataclass
@@ -65,6 +74,7 @@ class ColumnFormat:
     checked: bool = True  # if not, the column only helps to tell rows apart
     limits: dict[str, Any] = field(default_factory=dict)
     labels: dict[Any, Label] = field(default_factory=dict)
+    serials: bool = False  # in training, it held what may be a spreadsheet's counts of days
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -82,13 +92,17 @@ class ColumnFormat:
         if self.type == "number":
             native, text = split_native(cells)
             found = Typed(None, {}) if text is None else self._read_numbers(text, habit)
+            if self.serials and text is not None and found.faults[NOT_A_NUMBER].any():
+                dates = self._read_dates(text, habit).values
+                found = found.mended(NOT_A_NUMBER, as_serials(dates))
             return self._check_percent(self.finish_numbers(native, found), text)
         if self.type == "date":
             if (dates := native_dates(cells)) is not None:
                 return Typed(dates, {})
             text = as_text(cells)
             values, faults = self._read_dates(text, habit)
-            return Typed(in_century(values, text, self.latest_year), faults)
+            found = Typed(in_century(values, text, self.latest_year), faults)
+            return self._with_serials(found, text) if faults[NOT_A_DATE].any() else found
         return self.read_words(as_text(cells))
 
     def read_words(self, text: pa.Array) -> Typed:
@@ -159,7 +173,7 @@ class ColumnFormat:
             return Typed(found.values, faults)
         point, comma = (found.values, other) if mark == "." else (other, found.values)
         values = np.where(twofold, self._choose(point, comma, habit()), found.values)
-        return Typed(values, {**faults, _TWOFOLD_NUMBER: twofold & np.isnan(values)})
+        return Typed(values, {**faults, TWOFOLD_NUMBER: twofold & np.isnan(values)})
 
     def _choose(self, point: np.ndarray, comma: np.ndarray, habit: Habit) -> np.ndarray:
         """Between two readings: the file's evidence, else the training data's. NaN if neither."""
@@ -191,7 +205,7 @@ class ColumnFormat:
         if self.unit == "%":
             odd = ~signed & (np.abs(values) <= 1) & ~self._fits(values, 1.5)
             odd &= self._fits(100 * values, 1.5)
-            return Typed(np.where(odd, np.nan, values), {**faults, _FRACTION: odd})
+            return Typed(np.where(odd, np.nan, values), {**faults, FRACTION: odd})
         return Typed(np.where(signed & (self.sizes[1] <= 1.5), values / 100, values), faults)
 
     def _read_dates(self, text: pa.Array, habit: Callable[[], Habit]) -> Typed:
@@ -210,6 +224,13 @@ class ColumnFormat:
         twofold = differ & ~bad_first & ~bad_second
         values = np.where(twofold, np.datetime64("NaT", "us"), np.where(bad_first, second, first))
         return Typed(values, {NOT_A_DATE: bad_first & bad_second, TWOFOLD_DATE: twofold})
+
+    def _with_serials(self, found: Typed, text: pa.Array) -> Typed:
+        dates = read_serials(text, found.faults[NOT_A_DATE])
+        if self.latest_year is not None:
+            # Stata, SAS and R count days too, from 1960 or 1970, which would land this far back.
+            dates[dates < np.datetime64(str(self.latest_year - 99))] = None
+        return found.mended(NOT_A_DATE, dates)
 
     def _order(self, habit: Habit) -> bool | None:
         for shown in (habit.day_first, habit.file_day_first):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.schemas.errors import FoldwiseError, suggest
+from foldwise.schemas.reasons import BROKEN_RULE, REQUIRED
 from foldwise.schemas.section import Label
 from foldwise.schemas.sources import ColumnType
 from foldwise.sources.cells.text import as_text, fold
@@ -20,7 +21,6 @@ from foldwise.sources.rules import Rule
 if TYPE_CHECKING:
     import pandera.pandas as pa
 
-REQUIRED = "required: the value is missing"
 _WIDE = 100
 
 
@@ -98,7 +98,7 @@ class Contract:
             sound[name] = values
         for parsed in self._rules:
             if set(parsed.columns) <= sound.keys() and (rows := parsed.broken(sound)).any():
-                yield Breach(parsed.columns, f"rule: {parsed.text}", rows)
+                yield Breach(parsed.columns, BROKEN_RULE.format(parsed.text), rows)
 
     def to_yaml(self) -> str:
         """The pandera schema of the typed columns."""

@@ -6,6 +6,7 @@ from typing import Self
 import pandas as pd
 
 from foldwise.schemas.notice import Notice
+from foldwise.schemas.reasons import bilingual
 from foldwise.schemas.sources import ColumnType
 from foldwise.sources.contract import Breach, Contract
 from foldwise.sources.rejections import listing, stacked
@@ -44,6 +45,11 @@ class Dataset:
     @property
     def rows_set_aside(self) -> int:
         return self.rows_read - len(self.frame)
+
+    @property
+    def rejected_in_both_languages(self) -> pd.DataFrame:
+        rules = self.rejected["rule"]
+        return self.rejected.assign(rule=rules.map({x: bilingual(x) for x in rules.unique()}))
 
     def set_aside(self, rows: pd.Index, column: str, rule: str) -> Self:
         """Without the rows at these positions of the table, which join the rejected ones."""

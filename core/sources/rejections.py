@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from foldwise.schemas.errors import FoldwiseError
+from foldwise.schemas.reasons import REQUIRED
 from foldwise.schemas.recipe import Recipe
 from foldwise.schemas.sources import Policy
-from foldwise.sources.contract import REQUIRED, Breach, shown_values
+from foldwise.sources.contract import Breach, shown_values
 from foldwise.sources.source import REJECTED_COLUMNS, Table, no_rejections
 
 _DEFAULT_SHARE = 0.2

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from foldwise.schemas.notice import Notice
+from foldwise.schemas.reasons import bilingual
 from foldwise.schemas.recipe import Recipe
 from foldwise.sources.cells.numbers import read_number
 from foldwise.sources.column import ColumnFormat
@@ -10,7 +11,6 @@ from foldwise.sources.contract import Breach
 from foldwise.sources.inference.learned import Learned
 from foldwise.sources.rejections import policy_for
 
-TOTAL_ROW = "total: the row adds up the others"
 _SERIOUS_SHARE = 0.05
 _MOST_NAMED = 5
 _FEW_NUMBERS = 12
@@ -34,6 +34,20 @@ def on_formats(learned: Mapping[str, Learned]) -> Iterator[Notice]:
             "Set `type: number` if the others are mistakes.",
             f"Leídas como categorías, aunque muchos valores son números: {names}. "
             "Indique `type: number` si los demás son errores.",
+        )
+    serials = {name: form.type for name, form in forms.items() if form.serials}
+    if names := some([name for name, kind in serials.items() if kind == "date"]):
+        yield Notice(
+            f"Numbers were read as Excel's dates (45292 is 2024-01-01) in: {names}.",
+            f"Los números se leyeron como fechas de Excel (45292 es 2024-01-01) en: {names}.",
+        )
+    if names := some([name for name, kind in serials.items() if kind == "number"]):
+        yield Notice(
+            f"Read as numbers, but they may be dates that Excel saved as numbers (45292 is "
+            f"2024-01-01): {names}. If so, set `type: date`.",
+            f"Leídas como números, pero pueden ser fechas que Excel guardó como números (45292 es "
+            f"2024-01-01): {names}. Si es así, indique `type: date`.",
+            serious=True,
         )
     merged = [f"{n} ({' = '.join(x.merged[0][:3])})" for n, x in learned.items() if x.merged]
     if names := some(merged):
@@ -63,15 +77,16 @@ def on_rows(
     if aside := read - used:
         causes = _causes([*unusable, *rejected])
         yield Notice(
-            f"{aside:,} of {read:,} rows were set aside{causes}; see rejected.csv.",
-            f"Se apartaron {aside} de {read} filas{causes}; véase rejected.csv.",
+            f"{aside:,} of {read:,} rows were set aside{causes.en}; see rejected.csv.",
+            f"Se apartaron {aside} de {read} filas{causes.es}; véase rejected.csv.",
             serious=aside > _SERIOUS_SHARE * read,
         )
     if emptied := [breach for breach in breaches if policy_for(breach, recipe) == "blank"]:
         cells = sum(int(breach.rows.sum()) * len(breach.columns) for breach in emptied)
+        causes = _causes(emptied)
         yield Notice(
-            f"{cells:,} cells broke the contract and were blanked{_causes(emptied)}.",
-            f"Se vaciaron {cells} celdas que incumplían el contrato{_causes(emptied)}.",
+            f"{cells:,} cells broke the contract and were blanked{causes.en}.",
+            f"Se vaciaron {cells} celdas que incumplían el contrato{causes.es}.",
         )
     if duplicates:
         yield Notice(
@@ -80,7 +95,9 @@ def on_rows(
         )
 
 
-def _causes(breaches: Sequence[Breach]) -> str:
+def _causes(breaches: Sequence[Breach]) -> Notice:
     ranked = sorted(breaches, key=lambda breach: -breach.rows.sum())
-    causes = some([f"{b.rows.sum()} × {'/'.join(b.columns)} [{b.rule}]" for b in ranked])
-    return causes and f" ({causes})"
+    causes = [(f"{b.rows.sum()} × {'/'.join(b.columns)}", bilingual(b.rule)) for b in ranked]
+    en = some([f"{where} [{rule.en}]" for where, rule in causes])
+    es = some([f"{where} [{rule.es}]" for where, rule in causes])
+    return Notice(en and f" ({en})", es and f" ({es})")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from foldwise.schemas import reasons
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.notice import Notice
 from foldwise.schemas.recipe import Recipe
@@ -92,7 +93,7 @@ def _enforce(
     main = recipe.sources.get(table.main.name)
     own = {name: column for name, column in learned.items() if name not in table.origins}
     if not (main and main.keep_totals) and (totals := total_rows(own, size)).any():
-        unusable = [Breach([recipe.target.column], remarks.TOTAL_ROW, totals)]
+        unusable = [Breach([recipe.target.column], reasons.TOTAL_ROW, totals)]
         breaches = [b._replace(rows=b.rows & ~totals) for b in breaches if (b.rows & ~totals).any()]
     stop_if_too_many(table, breaches, recipe)
 
@@ -112,19 +113,19 @@ def _repeats(contract: Contract, values: Mapping[str, Any]) -> Iterator[Breach]:
         if "unique" in form.limits:
             cells = pd.Series(values[name])
             if (rows := (cells.duplicated() & cells.notna()).to_numpy()).any():
-                yield Breach([name], "unique: an earlier row has this value", rows)
+                yield Breach([name], reasons.REPEATED, rows)
 
 
 def _missing_roles(recipe: Recipe, values: Mapping[str, Any]) -> Iterator[Breach]:
     for key, name in recipe.role_columns().items():
-        yield Breach([name], f"{key}: the value is missing", np.asarray(pd.isna(values[name])))
+        yield Breach([name], reasons.NO_ROLE.format(key), np.asarray(pd.isna(values[name])))
         if key in ("weight", "target.exposure"):
             if values[name].dtype != "float64":
                 raise FoldwiseError(f"{key}: column '{name}' must hold numbers.")
             if key == "weight":
-                yield Breach([name], "weight: negative", values[name] < 0)
+                yield Breach([name], reasons.NEGATIVE_WEIGHT, values[name] < 0)
             else:
-                yield Breach([name], "target.exposure: not positive", values[name] <= 0)
+                yield Breach([name], reasons.NO_EXPOSURE, values[name] <= 0)
 
 
 def _identity(names: list[str], contract: Contract, values: Mapping[str, Any]) -> list[str]:
@@ -139,10 +140,10 @@ def _identity(names: list[str], contract: Contract, values: Mapping[str, Any]) -
 def _useless(
     candidates: list[str], contract: Contract, values: Mapping[str, Any]
 ) -> dict[str, Notice]:
-    reasons = {
+    found = {
         name: usable.IDENTIFIER
         if contract.columns[name].type == "id"
         else usable.why_useless(values[name])
         for name in candidates
     }
-    return {name: reason for name, reason in reasons.items() if reason}
+    return {name: reason for name, reason in found.items() if reason}

@@ -144,3 +144,44 @@ class TestScoring:
             {"when": pd.to_datetime(["2024-06-05 12:00"]).tz_localize("Europe/Madrid")}
         )
         assert scored(dataset, zoned)[0]["when"].item() == pd.Timestamp("2024-06-05 10:00")
+
+
+class TestExcelSerials:
+    """Excel shows 45292 as 1 January 2024, and 36526.75 as 18:00 on 1 January 2000."""
+
+    MEANT = (pd.Timestamp("2024-01-01"), pd.Timestamp("2000-01-01 18:00"), None)
+
+    @pytest.mark.parametrize("copies", [1, 40])
+    @pytest.mark.parametrize("timed", ["36526.75", "36526,75"])
+    def test_a_declared_date_may_be_a_serial(self, tmp_path, timed, copies):
+        found = column(tmp_path, ["45292", timed, ""] * copies, columns={"when": {"type": "date"}})
+        assert cells(found) == [*self.MEANT] * copies
+
+    def test_a_workbook_cell_that_lost_its_format(self, tmp_path):
+        days = [*pd.date_range("2023-12-25", periods=7), 45292, 12024]
+        pd.DataFrame({"when": days, "y": [0.5, 2, 1] * 3}).to_excel(path := tmp_path / "t.xlsx")
+        dataset = dataset_of(path)
+        assert cells(dataset.frame["when"]) == list(pd.date_range("2023-12-25", periods=8))
+        assert dataset.rejected["value"].tolist() == ["12024"]
+        assert any("read as Excel's dates" in notice.en for notice in dataset.notices)
+
+    def test_years_and_codes_are_not_serials(self):
+        frame = pd.DataFrame({"when": [45292, 2019, 99999, 11111], "y": [1, 2, 3, 4]})
+        dataset = dataset_of(frame, columns={"when": {"type": "date", "missing": 11111}})
+        assert dataset.rejected["value"].tolist() == ["2019", "99999"]
+        assert cells(dataset.frame["when"]) == [self.MEANT[0], None]
+
+    def test_a_model_of_dates_scores_serials_but_not_statas_days(self):
+        dataset = dataset_of(pd.DataFrame({"when": ["2020-03-25", "2024-04-02"], "y": [1, 2]}))
+        stata = (datetime(2024, 1, 1) - datetime(1960, 1, 1)).days
+        typed, problem = scored(dataset, pd.DataFrame({"when": [45292, 36526.75, stata]}))
+        assert cells(typed["when"]) == [*self.MEANT]
+        assert problem.notna().tolist() == [False, False, True]
+
+    def test_undeclared_serials_are_pointed_out_and_meet_dates_as_serials(self):
+        frame = pd.DataFrame({"fecha": [45000, 45100], "sueldo": [45000, 45100], "y": [1, 2]})
+        dataset = dataset_of(frame)
+        (notice,) = dataset.notices
+        assert "): fecha. If so, set `type: date`" in notice.en
+        typed, _ = scored(dataset, pd.DataFrame({"fecha": [self.MEANT[0]], "sueldo": "2024-01-01"}))
+        assert cells(typed.iloc[0]) == [45292, None]

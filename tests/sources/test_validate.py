@@ -109,6 +109,7 @@ class TestContract:
             ([1, 5, 9], {"min": 1, "max": 5}, ["9"]),
             (["2024-01-01", "2019-01-01"], {"min": "2020-01-01"}, ["2019-01-01"]),
             (["28001", "2800", "28001x", None], {"pattern": r"\d{5}"}, ["2800", "28001x"]),
+            (["León", "LEÓN1", "Lugo"], {"pattern": r"(?i)le\w+"}, ["Lugo"]),
             (["a", "b", "a", None, None], {"unique": True}, ["a"]),
             ([1, None, 3], {"required": True}, [""]),
             (["1", "junk", "3"], {"type": "number", "required": True}, ["junk"]),
@@ -123,11 +124,43 @@ class TestContract:
         schema = pandera.DataFrameSchema.from_yaml(io.StringIO(dataset.contract.to_yaml()))
         assert schema.validate(dataset.frame).equals(dataset.frame)
 
-    def test_the_published_schema_refuses_what_the_contract_does(self):
-        dataset = one_column([1, 2], min=0)
+    @pytest.mark.parametrize(
+        ("rules", "broken"),
+        [
+            ({"min": 0}, [-1.0, 2.0]),
+            ({"max": 2}, [1.0, 3.0]),
+            ({"type": "number", "levels": [1, 2]}, [1.0, 3.0]),
+            ({"required": True}, [1.0, np.nan]),
+            ({"required": True, "unique": True}, [1.0, 1.0]),
+        ],
+    )
+    def test_the_published_schema_refuses_what_the_contract_does(self, rules, broken):
+        dataset = one_column([1, 2], **rules)
         schema = pandera.DataFrameSchema.from_yaml(io.StringIO(dataset.contract.to_yaml()))
         with pytest.raises(pandera.errors.SchemaError):
-            schema.validate(dataset.frame.assign(x=-1.0))
+            schema.validate(dataset.frame.assign(x=broken))
+
+    def test_every_reason_is_also_given_in_spanish(self, tmp_path):
+        rows = ["-1,a,1,1", "x,b,1,1", ",c,1,1", "2,c,1,1", "3,d,-1,1", "4,e,1,", "5,f,1,9", "6"]
+        path = saved(tmp_path, "\n".join(["n,k,w,y", "1,z,1,1", *rows]))
+        dataset = dataset_of(
+            {"path": str(path), "ragged": "reject"},
+            weight="w",
+            columns={"n": {"min": 0, "required": True}, "k": {"unique": True}},
+            contract={"max_invalid": 1, "rules": "y < 9"},
+        )
+        assert [rule.es for rule in dataset.rejected_in_both_languages["rule"]] == [
+            "línea irregular: 1 celdas en vez de 4",
+            "mínimo: 0",
+            "tipo: no es un número",
+            "obligatorio: falta el valor",
+            "único: ya está en una fila anterior",
+            "peso: es negativo",
+            "target: falta el valor",
+            "regla: y < 9",
+        ]
+        assert dataset.rejected["rule"][2] == "type: not a number"
+        assert "1 × y [target: falta el valor]" in dataset.notices[-1].es
 
     def test_a_cell_can_be_blanked_or_the_run_stopped(self):
         blanked = one_column([1, -2, 3], min=0, on_invalid="blank")

@@ -8,6 +8,7 @@ from typing import Any, TextIO
 import pandas as pd
 
 from foldwise.schemas.errors import FoldwiseError, suggest
+from foldwise.schemas.reasons import NOT_JSON
 from foldwise.sources.formats import Reading
 from foldwise.sources.formats.decoding import encoding_of, opened
 from foldwise.sources.formats.frames import flattened, frame_of, too_deep
@@ -72,7 +73,7 @@ def _lines(file: TextIO, reading: Reading) -> Iterator[tuple[int, Any]]:
                 raise FoldwiseError(
                     f"{error} Set ragged: reject to set such lines aside."
                 ) from None
-            reading.malformed.append((number, line[:200].strip(), "ragged: not valid JSON"))
+            reading.malformed.append((number, line[:200].strip(), NOT_JSON))
 
 
 def _document(file: TextIO, reading: Reading) -> Iterator[tuple[int, Any]]:

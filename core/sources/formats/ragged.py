@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from foldwise.schemas.errors import FoldwiseError
+from foldwise.schemas.reasons import RAGGED
 from foldwise.sources.cells.text import as_mask
 from foldwise.sources.formats import Reading
 from foldwise.sources.formats.body import Block
@@ -36,7 +37,7 @@ def settle_ragged(
     if reading.spec.ragged == "reject":
         for row in np.flatnonzero(long | short).tolist():
             text = dialect.delimiter.join(block.row(row)[: abs(block.widths[row])])
-            rule = f"ragged: {abs(block.widths[row])} cells instead of {needed}"
+            rule = RAGGED.format(abs(block.widths[row]), needed)
             reading.malformed.append((int(block.numbers[row]), text, rule))
         return block[~(long | short)]
     if (long | short).any():

@@ -10,16 +10,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.schemas.errors import FoldwiseError
+from foldwise.schemas.reasons import NOT_A_DATE, NOT_A_NUMBER
 from foldwise.sources.cells.dates import in_century, parse_dates, short_years
 from foldwise.sources.cells.numbers import OTHER_MARK, Numbers, is_sign, parse_numbers, read_number
+from foldwise.sources.cells.serials import read_serials
 from foldwise.sources.cells.text import as_mask, contains, sample
-from foldwise.sources.column import NOT_A_DATE, NOT_A_NUMBER, ColumnFormat, Typed
+from foldwise.sources.column import ColumnFormat, Typed
 from foldwise.sources.habits import Habit
 
 # Up to this share, cells written the other way are typing slips. Past it the column is mixed.
 _SLIPS = 0.02
 # A two-digit year that lands past this is as likely a date of birth as a due date.
 _FAR_FUTURE = np.datetime64("2040")
+_NEARBY = np.timedelta64(20 * 365, "D")
 _BESIDES_DIGITS = re.compile(r"[^\d.,-]")
 
 
@@ -133,6 +136,17 @@ def learn_dates(name: str, text: pa.Array, form: ColumnFormat, habit: Habit) -> 
             raise Ambiguous(f"{message} {advice}", typed)
         form.day_first = True
     return typed
+
+
+def learn_serials(text: pa.Array, form: ColumnFormat, typed: Typed) -> Typed:
+    """Read a spreadsheet's counts of days. Beside written dates, they have to be near them."""
+    if not np.any(typed.faults.get(NOT_A_DATE)):
+        return typed
+    dates = read_serials(text, typed.faults[NOT_A_DATE])
+    first, last = np.fmin.reduce(typed.values), np.fmax.reduce(typed.values)
+    dates[(dates < first - _NEARBY) | (dates > last + _NEARBY)] = None
+    form.serials = not np.isnat(dates).all()
+    return typed.mended(NOT_A_DATE, dates)
 
 
 def learn_century(name: str, text: pa.Array | None, form: ColumnFormat, typed: Typed) -> Typed:

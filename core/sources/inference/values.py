@@ -15,6 +15,7 @@ from foldwise.schemas.sources import ColumnType
 from foldwise.sources.cells.dates import is_date, native_dates
 from foldwise.sources.cells.labels import PADDED_CODE
 from foldwise.sources.cells.numbers import has_fractions, is_sign, read_number, split_native
+from foldwise.sources.cells.serials import look_like_serials
 from foldwise.sources.cells.text import (
     MARKERS,
     a_third,
@@ -30,6 +31,7 @@ from foldwise.sources.inference.conventions import (
     learn_century,
     learn_dates,
     learn_numbers,
+    learn_serials,
 )
 from foldwise.sources.inference.learned import Learned
 
@@ -72,6 +74,7 @@ def _learn_dates(
     name: str, text: pa.Array, form: ColumnFormat, habit: Habit, declared: bool
 ) -> Learned | None:
     typed, doubt = _attempt(learn_dates, name, text, form, habit)
+    typed = learn_serials(text, form, typed)
     read, unread = (~np.isnat(typed.values)).sum(), _unreadable(typed).sum()
     if not declared and read < max(1, 3 * unread):
         return None
@@ -126,6 +129,7 @@ def _learn_numbers(
         return None
     if doubt:
         raise doubt
+    form.serials = not form.unit and look_like_serials(name, typed.values)
     return Learned(form, typed)
 
 

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from foldwise.schemas.errors import FoldwiseError
+from foldwise.schemas.reasons import TWOFOLD_DATE
 from foldwise.schemas.recipe import ColumnSpec, Recipe
 from foldwise.sources.cells.dates import is_date
 from foldwise.sources.cells.labels import Levels
 from foldwise.sources.cells.text import MARKERS, as_text, distinct, fold, sample, spread, tidy
-from foldwise.sources.column import TWOFOLD_DATE, ColumnFormat
+from foldwise.sources.column import ColumnFormat
 from foldwise.sources.habits import Habit, habits_of
 from foldwise.sources.inference.column import learn_column, stated_markers
 from foldwise.sources.inference.table import column_spec
