@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import pandas as pd
 import pandera.pandas as pa
+import yaml
+from pandera.engines.pandas_engine import Engine
 
 from foldwise.schemas import reasons
 from foldwise.schemas.sources import ColumnType
@@ -37,7 +40,7 @@ def value_checks(limits: Mapping[str, Any]) -> dict[str, pa.Check]:
 def column_schema(kind: ColumnType, limits: Mapping[str, Any], description: str) -> pa.Column:
     """Only declared limits are checked, so an inferred contract accepts fresh data."""
     return pa.Column(
-        _DTYPES.get(kind, str),
+        _dtype(kind),
         checks=list(value_checks(limits).values()),
         nullable="required" not in limits,
         # pandera counts two blanks as a repeat, which the contract does not.
@@ -46,10 +49,20 @@ def column_schema(kind: ColumnType, limits: Mapping[str, Any], description: str)
     )
 
 
-def table_schema(columns: dict[str, pa.Column], rules: list[str]) -> pa.DataFrameSchema:
+def as_yaml(columns: dict[str, pa.Column], rules: list[str]) -> str:
+    from pandera.io.pandas_io import serialize_schema  # slow to import
+
     # pandera's YAML has no place for a check across columns, so those are stated in words.
     description = "Rules across columns: " + "; ".join(rules) if rules else None
-    return pa.DataFrameSchema(columns, description=description)
+    schema = serialize_schema(pa.DataFrameSchema(columns, description=description))
+    # pandera's own writer is pure Python, which takes seconds on a wide table.
+    dumper = yaml.CSafeDumper if yaml.__with_libyaml__ else yaml.SafeDumper
+    return yaml.dump(schema, Dumper=dumper, sort_keys=False)
+
+
+@cache
+def _dtype(kind: ColumnType) -> pa.DataType:
+    return Engine.dtype(_DTYPES.get(kind, str))
 
 
 def _shown(limit: float | pd.Timestamp) -> str:

@@ -63,19 +63,10 @@ def inspect(
 
 
 def read_table(recipe: "Recipe") -> "Table":
+    from foldwise.services.session import secret_block
     from foldwise.sources import combine, ingest_all
-    from foldwise.sources.secrets import blocks_named
 
-    secrets = {}
-    # Starting Prefect takes seconds, so it is done only for a recipe that needs it.
-    if names := blocks_named(recipe):
-        from foldwise.services.session import session
-
-        with session("foldwise.tasks.secrets"):
-            from foldwise.tasks.secrets import read_secret
-
-            secrets = {name: read_secret(name) for name in names}
-    return combine(ingest_all(recipe, secrets.__getitem__), recipe)
+    return combine(ingest_all(recipe, secret_block), recipe)
 
 
 def _print_overview(table: "Table", found: "Overview", problems: list[str]) -> None:

@@ -181,12 +181,13 @@ class ColumnFormat:
         fits = {".": self._fits(point, _SLACK), ",": self._fits(comma, _SLACK)}
         if shown := habit.decimal or (habit.file_decimal if habit.stated_decimal else None):
             return readings[shown]
-        if hinted := habit.file_decimal:
-            # Against the stored mark, other columns convince only if the value is plausible.
-            doubtful = ~fits[hinted] & fits[OTHER_MARK[hinted]] & (hinted != self.decimal)
+        saved_alike = habit.usual_decimal and habit.usual_decimal == self.usual_decimal
+        if hinted := habit.file_decimal or (self.decimal if saved_alike else None):
+            if hinted == self.decimal and self.has_marks:
+                return readings[hinted]
+            # A mark that this column did not show in training has to give a plausible value.
+            doubtful = ~fits[hinted] & fits[OTHER_MARK[hinted]]
             return np.where(doubtful, np.nan, readings[hinted])
-        if self.decimal and habit.usual_decimal and habit.usual_decimal == self.usual_decimal:
-            return readings[self.decimal]
         clash = self.decimal and habit.usual_decimal and self.decimal != habit.usual_decimal
         likely = readings[None if clash else self.decimal or habit.usual_decimal]
         return np.where(fits["."] == fits[","], likely, np.where(fits["."], point, comma))

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from foldwise.schemas.errors import FoldwiseError, suggest
+from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.reasons import BROKEN_RULE, REQUIRED
 from foldwise.schemas.section import Label
 from foldwise.schemas.sources import ColumnType
@@ -102,12 +103,12 @@ class Contract:
 
     def to_yaml(self) -> str:
         """The pandera schema of the typed columns."""
-        from foldwise.schemas.contract import column_schema, table_schema
+        from foldwise.schemas.contract import as_yaml, column_schema
 
         columns = {
             n: column_schema(f.type, f.limits, f.describe()) for n, f in self.columns.items()
         }
-        return table_schema(columns, self.rules).to_yaml() or ""
+        return as_yaml(columns, self.rules)
 
     def _failed_checks(
         self, name: str, values: Any, unreadable: list[np.ndarray]
@@ -161,7 +162,8 @@ def match_columns(frame: pd.DataFrame, wanted: Sequence[str]) -> dict[str, Any]:
             found[name] = matches[0]
     if absent := [name for name in wanted if name not in found]:
         names = ", ".join(f"'{name}'" for name in absent[:10]) + (", ..." if absent[10:] else "")
-        hint = suggest(absent[0], spare) if spare else ""
+        near = get_close_matches(fold(absent[0]), alike, n=1)
+        hint = f"Did you mean '{alike[near[0]][0]}'?" if near else ""
         raise FoldwiseError(f"The data has no column {names}. {hint}".strip())
     return found
 

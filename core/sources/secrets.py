@@ -53,13 +53,6 @@ def expand(value: Any, secret: SecretReader | None = None) -> Any:
     return text
 
 
-def blocks_named(recipe: Recipe) -> set[str]:
-    found = _PLACEHOLDER.findall(
-        " ".join(spec.model_dump_json() for spec in recipe.sources.values())
-    )
-    return {name for is_block, name in found if is_block}
-
-
 def _look_up(name: str, secret: SecretReader | None, is_block: bool) -> str:
     if secret is not None:
         return secret(name)

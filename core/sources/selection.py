@@ -48,8 +48,9 @@ def candidate_features(table: Table, recipe: Recipe) -> tuple[list[str], dict[st
     listed = [name for name in table.frame.columns if name not in roles]
     left_out = {}
     if recipe.features is not None:
-        left_out = {name: usable.NOT_LISTED for name in listed if name not in recipe.features}
-        listed = list(dict.fromkeys(recipe.features))
+        wanted = dict.fromkeys(recipe.features)
+        left_out = {name: usable.NOT_LISTED for name in listed if name not in wanted}
+        listed = list(wanted)
     left_out |= dict.fromkeys(recipe.exclude, usable.EXCLUDED)
     return [name for name in listed if name not in left_out], left_out
 

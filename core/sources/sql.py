@@ -74,7 +74,10 @@ def _engine(text: str) -> sa.Engine:
     try:
         return sa.create_engine(url, poolclass=sa.NullPool)
     except (ImportError, sa.exc.NoSuchModuleError) as error:
-        raise FoldwiseError(f"the database's driver is not installed: {error}") from None
+        raise FoldwiseError(
+            f"the database's driver is not installed: {error}. Install one and name it in the "
+            "URL: for MySQL, pip install pymysql and write mysql+pymysql://."
+        ) from None
 
 
 def _execute(connection: sa.Connection, spec: SourceSpec) -> sa.CursorResult[Any]:

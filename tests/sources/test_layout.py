@@ -57,6 +57,13 @@ def test_one_accent_anywhere_is_enough(tmp_path, encoding, word, rows):
     assert read(path)["k"].iloc[-1] == word
 
 
+def test_a_nul_is_named_and_can_be_dropped(tmp_path):
+    path = saved(tmp_path, "k,v\n" + "León,1\n" * 40 + "Lugo\0,2\n")
+    with pytest.raises(FoldwiseError, match=r"line 42 holds a NUL.*replace"):
+        read(path)
+    assert read(path, replace={"\0": ""})["k"].iloc[-1] == "Lugo"
+
+
 def test_the_encoding_can_be_stated(tmp_path):
     path = saved(tmp_path, "k,v\nŁódź,1\n", encoding="cp1250")
     assert read(path, encoding="cp1250")["k"].item() == "Łódź"

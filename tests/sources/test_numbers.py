@@ -170,6 +170,13 @@ class TestScoring:
         assert cells(typed["x"]) == [None, 12]
         assert "thousands separator" in problem[0]
 
+    @pytest.mark.parametrize("other", ["0,5", "1"])
+    def test_a_whole_number_is_not_read_a_thousand_times_too_small(self, tmp_path, other):
+        dataset = dataset_of(saved(tmp_path, "x;y\n950;0,5\n8400;1,5", "train.csv"))
+        typed, problem = scored(dataset, saved(tmp_path, f"x;y\n6,334;{other}\n6.334;1"))
+        assert cells(typed["x"]) == [None, 6334]
+        assert "thousands separator" in problem[0]
+
     def test_percentages_and_fractions_are_not_confused(self, tmp_path):
         percent = dataset_of(saved(tmp_path, "x,y\n12%,1\n55%,2", "a.csv"))
         typed, problem = scored(percent, pd.DataFrame({"x": [0.3, 30]}))

@@ -105,6 +105,14 @@ def test_sqlite_is_read_and_never_written_or_created(sqlite):
     assert [path.read_bytes() for path in sqlite.parent.iterdir()] == [before]
 
 
+def test_bits_and_zero_dates_as_mysql_gives_them(sqlite):
+    query = "select x'01' b, '2024-02-01' d union all select x'00', '0000-00-00'"
+    assert columns_of(read(sqlite, query=query)) == {
+        "b": [True, False],
+        "d": [pd.Timestamp("2024-02-01"), None],
+    }
+
+
 def test_credentials_come_from_variables_or_blocks(postgres, monkeypatch):
     monkeypatch.setenv("DB_PW", PASSWORD)
     for stand_in in ("${DB_PW}", "${secret:db}"):

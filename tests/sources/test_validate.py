@@ -356,6 +356,8 @@ class TestScoring:
         assert scored(dataset, dataset.raw[:0])[0].shape == (0, 3)
         with pytest.raises(FoldwiseError, match=r"no column 'zip'\. Did you mean 'zipp'"):
             scored(dataset, dataset.raw.rename(columns={"zip": "zipp"}))
+        with pytest.raises(FoldwiseError, match=r"no column 'zip'\.$"):
+            scored(dataset, dataset.raw.drop(columns="zip"))
 
 
 class TestLeaks:

@@ -25,6 +25,7 @@ MARKERS = frozenset(
 VALUE_MARKERS = MARKERS | frozenset(
     {"na", "n.a.", "n.a", "none", "nil", "missing", "unknown", ":", "nd", "n/d", "n.d.", "n.d"}
     | {"s/d", "s.d.", "s/i", "ns/nc", "n/c", "sin dato", "sin datos", "desconocido", "no consta"}
+    | {"0000-00-00", "0000-00-00 00:00:00", "00/00/0000"}
 )
 # Below this many cells, plain Python beats the set-up cost of a vectorised kernel.
 FEW_CELLS = 64

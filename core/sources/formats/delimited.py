@@ -51,8 +51,11 @@ def _prepare(reading: Reading) -> tuple[Path, Dialect, Layout, list[list[str]]]:
         lines = list(_repaired(_head(file, spec.last_heading), spec.replace))
     if not lines:
         raise FoldwiseError("it is empty.")
-    if any("\0" in line for line in lines):
-        raise not_text(encoding)
+    if nul := next((number for number, line in enumerate(lines, 1) if "\0" in line), None):
+        raise FoldwiseError(
+            f"line {nul} holds a NUL character when read as {encoding}. Set encoding or format if "
+            'either was misjudged, or drop the character with replace: {"\\0": ""}.'
+        )
     dialect = find_dialect(lines, spec.delimiter, spec.quote)
     head = list(dialect.rows(lines))
     if head and lines[0].lstrip('"').startswith("sep="):

@@ -15,6 +15,7 @@ from foldwise.sources.cells.text import cell_text, tidy
 from foldwise.sources.limits import MAX_NESTING, check_cells, check_columns
 
 _INT64 = range(-(2**63), 2**63)
+_BITS = {b"\0": False, b"\1": True, None: None}  # MySQL's bit(1)
 
 
 def distinct_names(names: Iterable[object]) -> list[str]:
@@ -39,6 +40,8 @@ def column_of(values: Sequence[Any]) -> Any:
         kinds = kinds - {list, dict, tuple} | {str}
     if kinds == {int} and all(x is None or x in _INT64 for x in values):
         return pd.array(values, dtype="Int64")  # a float would round long identifiers
+    if kinds == {bytes} and set(values) <= _BITS.keys():
+        return pd.array([_BITS[x] for x in values], dtype="boolean")
     if kinds == {bool}:
         return pd.array(values, dtype="boolean")
     if float in kinds and kinds <= {int, float}:
