@@ -1,6 +1,7 @@
 """Whether a new model deserves to be the champion."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,13 @@ class Verdict:
     figures: dict[str, float] = field(default_factory=dict)
 
 
+class Answers(NamedTuple):
+    y: np.ndarray
+    prediction: np.ndarray
+    weight: np.ndarray | None
+    chosen: np.ndarray | None  # the classes predicted
+
+
 def check_thresholds(split: Split) -> None:
     """Refuse, before the search, thresholds that no model could be held to."""
     thresholds = split.recipe.promotion.thresholds
@@ -33,16 +41,10 @@ def check_thresholds(split: Split) -> None:
 
 def qualification(study: Study, evaluation: Evaluation) -> Verdict:
     """The model against the baseline and the recipe's thresholds."""
-    split, metric = study.split, study.split.metric
+    split = study.split
     if not split.recipe.promotion.automatic:
         return Verdict(False, "The recipe leaves promotion to `foldwise promote`.")
-    # A forecast has to beat the last known value, which is the harder baseline.
-    if evaluation.test:
-        scores = evaluation.last_value or evaluation.baseline
-        own, baseline = evaluation.test[metric.name], scores[metric.name]
-    else:
-        means = {entry.model: entry.mean for entry in study.selection.leaders}
-        own, baseline = study.selection.best.mean, means.get("last_value", means["baseline"])
+    metric, own, baseline = _against_baseline(study, evaluation)
     versus = f"{metric.name} {own:.4g} against {baseline:.4g}"
     if not _gain(metric, own, baseline) > 0:
         return Verdict(False, f"It does not beat the baseline: {versus}.")
@@ -64,12 +66,11 @@ def contest(study: Study, champion: Predictor, raw: pd.DataFrame) -> Verdict:
         own, rival = _shared_rows(raw, fresh, challenger, champion)
     except FoldwiseError as error:
         return Verdict(False, f"The champion cannot score this data. {error}")
-    rows, needed = len(own[0]), study.split.recipe.promotion.min_rows
+    rows, needed = len(own.y), study.split.recipe.promotion.min_rows
     if rows < needed:
         reason = f"Only {rows} rows are new to both it and the champion; {needed} are needed."
         return Verdict(False, reason, {"promotion_rows": rows})
-    y, prediction, weight = own
-    scores = [metric.score(y, p, weight) for p in (prediction, rival)]
+    scores = [metric.score(*model) for model in (own, rival)]
     promoted = bool(_gain(metric, *scores) >= -_ROUNDING * abs(scores[1]))
     return Verdict(
         promoted,
@@ -83,17 +84,49 @@ def contest(study: Study, champion: Predictor, raw: pd.DataFrame) -> Verdict:
     )
 
 
+def _against_baseline(study: Study, evaluation: Evaluation) -> tuple[Metric, float, float]:
+    """The metric, the model's score and the baseline's.
+
+    A constant has no precision or MCC, so the kind's default loss stands in for those.
+    """
+    split, selection = study.split, study.selection
+    metric, loss = split.metric, metric_named(None, split.target)
+    # A forecast has to beat the last known value, which is the harder baseline.
+    if evaluation.test:
+        scores = evaluation.last_value or evaluation.baseline
+        metric = loss if np.isnan(scores[metric.name]) else metric
+        return metric, evaluation.test[metric.name], scores[metric.name]
+    means = {entry.model: entry.mean for entry in selection.leaders}
+    if not np.isnan(baseline := means.get("last_value", means["baseline"])):
+        return metric, selection.best.mean, baseline
+    rows = split.train.take(selection.scored)
+    both = (selection.out_of_fold, study.baseline.predict(rows.X, rows.offset))
+    own, baseline = (loss.score(rows.y, prediction, rows.weight) for prediction in both)
+    return loss, own, baseline
+
+
 def _shared_rows(
     raw: pd.DataFrame, fresh: np.ndarray, challenger: Predictor, champion: Predictor
-) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray | None], np.ndarray]:
-    """The challenger's y, prediction and weight, and the champion's prediction, row for row."""
+) -> tuple[Answers, Answers]:
+    """What each makes of the same rows, by its own decision rule."""
     # Lagged columns are built from the rows before, so a series is scored whole.
     if challenger.history is None and champion.history is None and fresh.any():
         raw, fresh = raw[fresh], fresh[fresh]
     labelled, y, prediction, weight = challenger.labelled(raw)
-    rival = prediction_in(champion.predict(raw), challenger.target)[labelled]
+    answers, target = champion.predict(raw)[labelled], challenger.target
+    rival = prediction_in(answers, target)
     kept = fresh[labelled] & ~pd.DataFrame(rival).isna().any(axis=1).to_numpy()
-    return (y[kept], prediction[kept], None if weight is None else weight[kept]), rival[kept]
+    y, weight = y[kept], None if weight is None else weight[kept]
+    own_choice = rival_choice = None
+    if target.n_classes:
+        own_choice = challenger.decision.classes(prediction[kept])
+        named = pd.Index(map(str, target.classes)).get_indexer(answers["prediction"][kept].map(str))
+        # A class that the new data lacks is a wrong answer.
+        rival_choice = np.where(named < 0, (y + 1) % target.n_classes, named)
+    return (
+        Answers(y, prediction[kept], weight, own_choice),
+        Answers(y, rival[kept], weight, rival_choice),
+    )
 
 
 def _task(predictor: Predictor) -> tuple[str, bool]:

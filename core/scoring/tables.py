@@ -48,6 +48,10 @@ def write_table(chunks: Iterable[pd.DataFrame], out: OutputSpec, url: str, scrat
     write_parquet(_digested(chunks, digest.update), scratch / "rows.parquet")
     batch = digest.hexdigest()[:16]
     with pq.ParquetFile(scratch / "rows.parquet") as spool, _transaction(url) as connection:
+        if connection.dialect.name == "postgresql":
+            # Two writers at once would each delete only the rows from before, and both insert.
+            turn = sa.func.pg_advisory_xact_lock(sa.func.hashtext(out.table))
+            connection.execute(sa.select(turn))
         table = _emptied(connection, out, spool.schema_arrow, batch)
         for rows in spool.iter_batches(_ROWS_PER_INSERT):
             connection.execute(table.insert().values({BATCH: batch}), rows.to_pylist())

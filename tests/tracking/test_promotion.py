@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import root_mean_squared_error
+from sklearn.metrics import f1_score, root_mean_squared_error
 from support.customers import customers
 
 import foldwise
@@ -93,3 +93,29 @@ def test_a_test_source_supplies_the_rows_of_the_comparison():
 def test_without_test_rows_only_the_first_model_is_promoted():
     assert train(customers(), **{"split.test": 0}).promotion.champion
     assert "Only 0 rows" in train(customers(), **{"split.test": 0}).promotion.reason
+
+
+def keen(rows):
+    table = customers(rows)
+    noise = np.random.default_rng(1).normal(0, 15, rows)
+    return table.assign(spend=np.where(table["spend"] + noise > 135, "keen", "not"))
+
+
+def test_each_model_is_compared_by_its_own_decision_rule():
+    table, settings = keen(600), {"metric": "f1", "target.positive": "keen"}
+    old = train(table, "logistic", features=["age"], **settings)
+    new = train(table, "logistic", **settings)
+    rows = table[~foldwise.load(new.run_id).trained_on(table)]
+    logged = open_store().get_run(new.run_id).data.metrics
+    for figure, result in (("promotion_challenger", new), ("promotion_champion", old)):
+        answers = result.predict(rows)
+        assert ((answers["prediction"] == "keen") != (answers["probability_keen"] > 0.5)).any()
+        truth = f1_score(rows["spend"], answers["prediction"], pos_label="keen")
+        assert logged[figure] == pytest.approx(truth)
+
+
+@pytest.mark.parametrize("test_share", [0.2, 0])
+def test_a_metric_that_a_constant_lacks_does_not_bar_promotion(test_share):
+    assert train(
+        keen(400), "logistic", metric="mcc", **{"split.test": test_share}
+    ).promotion.champion
