@@ -1,19 +1,18 @@
 """The score flow."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 from prefect import flow
 from prefect.states import Completed, State
 from pydantic import Field
 
-from foldwise.flows.batch import Data, Model, batch_of, recipe_for
+from foldwise.flows.batch import Data, Model
 from foldwise.flows.launch import deployed_run, name_deployed_run, run_directly
-from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.operations import OutputSpec
-from foldwise.sources import redact
 from foldwise.tasks import scoring
+from foldwise.tasks.secrets import read_secret
+from foldwise.tracking.output import Scored
+from foldwise.tracking.request import Request
 
 
 @flow(name="score", flow_run_name=name_deployed_run, persist_result=False)
@@ -24,25 +23,15 @@ def score(
 ) -> State:
     """Write a model's predictions for new rows."""
     with deployed_run():
-        return Completed(message=str(_score(model, data, OutputSpec(path=out) if out else None)))
+        scored = _score(Request("score", model, data), OutputSpec(path=out) if out else None)
+        return Completed(message=str(scored))
 
 
-def score_now(
-    model: str, data: str | None, out: OutputSpec | None, overrides: Sequence[str] = ()
-) -> scoring.Scored:
+def score_now(request: Request, out: OutputSpec | None) -> Scored:
     """Run the flow in this process."""
-    shown = {"model": model, "data": redact(data or "")}
-    return run_directly(score.name, "score", shown, lambda: _score(model, data, out, overrides))
+    return run_directly(score.name, "score", request.shown, lambda: _score(request, out))
 
 
-def _score(
-    model: str, data: str | None, out: OutputSpec | None, overrides: Sequence[str] = ()
-) -> scoring.Scored:
-    stored = scoring.load_model(model)
-    recipe = recipe_for(model, stored)
-    batch = batch_of(stored, recipe, data, recipe.score, overrides)
-    if out is not None:
-        return scoring.predict(stored, batch, out.anchored(Path.cwd()))
-    if recipe.score.out is None:
-        raise FoldwiseError("Say where to write: --out FILE, or `score.out` in the recipe.")
-    return scoring.predict(stored, batch, recipe.score.out.anchored(recipe.folder))
+def _score(request: Request, out: OutputSpec | None) -> Scored:
+    stored = scoring.load_model(request.model)
+    return scoring.predict(stored, request.batch(stored, read_secret), out)

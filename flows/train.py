@@ -1,6 +1,6 @@
 """The train flow."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import pandas as pd
 from prefect import flow
@@ -8,6 +8,7 @@ from prefect.runtime import flow_run
 from prefect.states import Completed, State
 from pydantic import Field
 
+from foldwise.evaluation.study import Split
 from foldwise.flows.launch import deployed_run, name_deployed_run, run_directly
 from foldwise.flows.scheduling import is_scheduled
 from foldwise.schemas.errors import FoldwiseError
@@ -17,10 +18,18 @@ from foldwise.sources import Source, Table, concurrently, redact
 from foldwise.tasks import artifacts, data, modelling, preparation, recording
 from foldwise.tasks.progress import log, progress
 from foldwise.tracking.checkpoints import checkpoint
+from foldwise.tracking.fingerprint import fingerprint
 from foldwise.tracking.result import TrainResult
 from foldwise.tracking.runs import TrackedRun, last_training
 from foldwise.tracking.store import open_store
-from foldwise.tracking.training_log import fingerprint
+
+
+class Ready(NamedTuple):
+    """The data, read and divided."""
+
+    split: Split
+    test_table: pd.DataFrame  # the raw table that holds the test rows
+    fingerprint: str
 
 
 @flow(name="train", flow_run_name=name_deployed_run, persist_result=False)
@@ -45,11 +54,16 @@ def train(
             overrides=overrides,
         )
         with _tracked(recipe) as run:
-            table, test_table = _read(recipe, None)
-            if is_scheduled() and (same := _same_as_last(run, recipe, table, test_table)):
+            ready = _prepare(recipe, None)
+            if is_scheduled() and (
+                last := last_training(run.client, recipe.name, ready.fingerprint)
+            ):
+                same = (
+                    f"The data and the recipe are as in {last.info.run_name}; nothing was trained."
+                )
                 log.info(same)
                 return Completed(name="Unchanged", message=same)
-            return Completed(message=str(_fit(run, recipe, table, test_table).promotion))
+            return Completed(message=str(_fit(run, ready).promotion))
 
 
 def train_now(recipe: Recipe, frame: pd.DataFrame | None = None) -> TrainResult:
@@ -57,7 +71,7 @@ def train_now(recipe: Recipe, frame: pd.DataFrame | None = None) -> TrainResult:
 
     def work() -> TrainResult:
         with _tracked(recipe) as run:
-            return _fit(run, recipe, *_read(recipe, frame))
+            return _fit(run, _prepare(recipe, frame))
 
     main = next(iter(recipe.sources.values()))
     shown = {"data": redact(main.location) or "a DataFrame", "target": recipe.target.column}
@@ -82,34 +96,29 @@ def _read(recipe: Recipe, frame: pd.DataFrame | None) -> tuple[Table, Table | No
     return table, data.combine(read | {main: test}, recipe, table)
 
 
-def _fingerprint(recipe: Recipe, *tables: Table | None) -> str:
-    return fingerprint(recipe, [table.digest for table in tables if table is not None])
-
-
-def _same_as_last(run: TrackedRun, recipe: Recipe, *tables: Table | None) -> str | None:
-    last = last_training(run.client, recipe.name, _fingerprint(recipe, *tables))
-    if last is None:
-        return None
-    return f"The data and the recipe are unchanged since {last.info.run_name}; nothing was trained."
-
-
-def _fit(run: TrackedRun, recipe: Recipe, table: Table, test_table: Table | None) -> TrainResult:
-    identity = _fingerprint(recipe, table, test_table)
-    run.log(tags={"foldwise.fingerprint": identity})
-    artifacts.publish_link(run.url, recipe.name)
+def _prepare(recipe: Recipe, frame: pd.DataFrame | None) -> Ready:
+    table, test_table = _read(recipe, frame)
     split = preparation.split(data.validate(table, recipe), recipe, test_table)
+    digests = [split.dataset.digest, *([test_table.digest] if test_table else [])]
+    return Ready(split, (test_table or table).frame, fingerprint(recipe, digests))
+
+
+def _fit(run: TrackedRun, ready: Ready) -> TrainResult:
+    run.log(tags={"foldwise.fingerprint": ready.fingerprint})
+    artifacts.publish_link(run.url, run.experiment)
+    split = ready.split
     plans = [
         preparation.handle_missing(split),
         preparation.handle_outliers(split),
         preparation.normalize(split),
         preparation.encode(split),
     ]
-    with checkpoint(identity) as finished_work:
+    with checkpoint(ready.fingerprint) as finished_work:
         study = modelling.search(split, plans, finished_work)
         evaluation = modelling.evaluate(study)
         explanation = modelling.explain(study)
         logged = recording.log(run, study, evaluation, explanation)
-    promotion = recording.promote(run, logged, study, evaluation, (test_table or table).frame)
+    promotion = recording.promote(run, logged, study, evaluation, ready.test_table)
     seconds = progress().seconds
     run.log(metrics={f"seconds_{name}": spent for name, spent in seconds.items()})
     return TrainResult.of(study, evaluation, explanation, logged, promotion, seconds)

@@ -10,6 +10,7 @@ from foldwise.schemas.notice import Notice
 from foldwise.sources import Dataset
 from foldwise.steps import StagePlan
 
+OPEN_IN_MLFLOW = "Open this run in MLflow"
 _MOST_ROWS = 60
 _LONGEST_CELL = 200
 
@@ -37,8 +38,9 @@ def publish_diagnosis(title: str, subject: str, plan: StagePlan) -> None:
 
 
 def publish_link(url: str, subject: str) -> None:
-    text = "Open this run in MLflow"
-    create_link_artifact(url, text, key=_key(f"{subject} mlflow"), description="MLflow run")
+    create_link_artifact(
+        url, OPEN_IN_MLFLOW, key=_key(f"{subject} mlflow"), description="MLflow run"
+    )
 
 
 def _table(table: pd.DataFrame) -> str:

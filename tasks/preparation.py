@@ -8,12 +8,13 @@ from foldwise.steps import StagePlan
 from foldwise.tasks.artifacts import publish_diagnosis
 from foldwise.tasks.progress import log
 from foldwise.tasks.stage import stage
+from foldwise.tracking.fingerprint import with_media_digest
 from foldwise.training import stages
 
 
 @stage(done=15)
 def split(dataset: Dataset, recipe: Recipe, test_table: Table | None) -> Split:
-    divided = stages.split(dataset, recipe, test_table)
+    divided = with_media_digest(stages.split(dataset, recipe, test_table))
     check_thresholds(divided)
     target = divided.target
     log.info("Target '%s' is %s: %s", target.column, target.kind, target.reason)

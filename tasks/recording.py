@@ -7,6 +7,7 @@ import pandas as pd
 from foldwise.evaluation.evaluate import Evaluation
 from foldwise.evaluation.explain import Explanation
 from foldwise.evaluation.study import Study
+from foldwise.monitoring.reference import reference_of
 from foldwise.report import figures, render_report
 from foldwise.tasks.artifacts import publish
 from foldwise.tasks.stage import stage
@@ -24,7 +25,8 @@ def log(run: TrackedRun, study: Study, evaluation: Evaluation, explanation: Expl
     _write_files(study, evaluation, explanation, scratch / "artifacts")
     artifacts = training_log.log_files(run, scratch / "artifacts")
     training_log.log_findings(run, study, evaluation)
-    return Logged(run.id, log_model(run, study, scratch), artifacts)
+    reference = reference_of(study.split, evaluation.sample)
+    return Logged(run.id, log_model(run, study, reference, scratch), artifacts)
 
 
 @stage(done=99)

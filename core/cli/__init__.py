@@ -59,6 +59,9 @@ def main() -> None:
         os.environ["PREFECT_HOME"] = str(Path.cwd() / ".foldwise" / "prefect")
     status = run()
     if status == _INTERRUPTED:
+        from foldwise.services.private import stop_private_server
+
+        stop_private_server()
         # The run's end is recorded. A normal exit would wait for the fits still under way.
         os._exit(status)
     # Spares the interpreter a last sweep over every imported object, which takes a second.

@@ -22,12 +22,9 @@ def monitor(
     json
         Print the result as one JSON object.
     """
-    from foldwise.services.session import session
+    from foldwise.services import batch
 
-    with session("foldwise.flows.monitor"):
-        from foldwise.flows.monitor import monitor_now
-
-        run_id, findings = monitor_now(model, data, overrides)
+    run_id, findings = batch.monitor(model, data, overrides)
     if json:
         print_json({"run_id": run_id, **findings.summary()})
         return

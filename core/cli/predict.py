@@ -43,15 +43,10 @@ def predict(
     json
         Print the result as one JSON object.
     """
-    from foldwise.services.session import session
+    from foldwise.services import batch
 
-    destination = _destination(out, table, append)
-    with session("foldwise.flows.score"):
-        from foldwise.flows.score import score_now
-
-        scored = score_now(
-            model, data, destination, with_settings(overrides, {"compute.dask": dask})
-        )
+    settings = with_settings(overrides, {"compute.dask": dask})
+    scored = batch.score(model, data, _destination(out, table, append), settings)
     if json:
         print_json(vars(scored))
     else:

@@ -22,34 +22,42 @@ class Bins:
 
     @classmethod
     def of(cls, values: pd.Series) -> Self:
-        present = values.dropna()
         if isinstance(values.dtype, pd.CategoricalDtype):
-            levels = sorted(present.unique())
+            levels = sorted(_level_counts(values).index)
             return cls(levels=levels) if len(levels) <= _MOST_LEVELS else cls()
         # Dates get no edges: new data is always later.
-        if present.empty or not pd.api.types.is_float_dtype(values):
+        if not pd.api.types.is_float_dtype(values) or not len(present := _in_order(values)):
             return cls()
-        edges = np.unique(np.quantile(present, _QUANTILES, method="inverted_cdf"))
+        ranks = np.ceil(_QUANTILES * len(present)).astype(int).clip(1) - 1
+        edges = np.unique(present[ranks])
         return cls(edges=[float(np.nextafter(edges[0], -np.inf)), *edges.tolist()])
 
     def tally(self, values: pd.Series) -> np.ndarray:
         """The count in each cell, then of unseen levels, then of blanks."""
-        present = values.dropna()
         if self.edges is not None:
-            cells = np.bincount(np.searchsorted(self.edges, present), minlength=len(self.edges) + 1)
+            present = len(ordered := _in_order(values))
+            cells = np.diff([0, *ordered.searchsorted(self.edges, "right").tolist(), present])
         elif self.levels is not None:
-            cells = _level_counts(present).reindex(self.levels, fill_value=0).to_numpy()
+            present = values.count()
+            cells = _level_counts(values).reindex(self.levels, fill_value=0).to_numpy()
         else:
-            cells = np.array([len(present)])
-        return np.array([*cells, len(present) - cells.sum(), len(values) - len(present)])
+            cells = np.array([present := values.count()])
+        return np.array([*cells.tolist(), present - cells.sum(), len(values) - present])
 
     def unseen(self, values: pd.Series) -> list[str]:
         if self.levels is None:
             return []
-        counts = _level_counts(values.dropna())
-        return counts.index[(counts > 0) & ~counts.index.isin(self.levels)].tolist()
+        return _level_counts(values).index.difference(self.levels).tolist()
 
 
-def _level_counts(present: pd.Series) -> pd.Series:
-    counts = present.value_counts()
+def _in_order(values: pd.Series) -> np.ndarray:
+    """Without the blanks. Sorting is quicker than finding quantiles, or each value's cell."""
+    ordered = np.sort(values.to_numpy(float))
+    return ordered[: ordered.searchsorted(np.nan)]
+
+
+def _level_counts(values: pd.Series) -> pd.Series:
+    """Of the levels that occur."""
+    counts = values.value_counts()
+    counts = counts[counts > 0]
     return counts.set_axis(counts.index.astype(str))

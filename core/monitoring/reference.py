@@ -1,6 +1,7 @@
 """What a model's training data looked like. It is stored beside the model, as plain JSON."""
 
-from dataclasses import asdict, dataclass
+import json
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,7 +12,8 @@ from foldwise.monitoring.bins import Bins
 from foldwise.target import Target
 
 if TYPE_CHECKING:
-    from foldwise.evaluation.study import Study
+    from foldwise.evaluation.sample import Sample
+    from foldwise.evaluation.study import Split
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,12 @@ class Reference:
     loss_error: float | None
     training_rows: int
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+    def to_json(self) -> str:
+        return json.dumps(self, default=vars)
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
+    def from_json(cls, text: str) -> Self:
+        stored = json.loads(text)
         profiles: dict[str, Any] = {
             part: {
                 name: Profile(Bins(**p["bins"]), p["counts"]) for name, p in stored[part].items()
@@ -55,20 +58,16 @@ def prediction_columns(prediction: np.ndarray, target: Target) -> pd.DataFrame:
     return frame.iloc[:, [target.positive]] if target.n_classes == 2 else frame
 
 
-def reference_of(study: "Study") -> Reference:
-    split, selection = study.split, study.selection
-    if len(split.test):
-        rows = split.test
-        prediction = study.model.predict(rows.X, rows.offset)
-    else:
-        rows, prediction = split.train.take(selection.scored), selection.out_of_fold
+def reference_of(split: "Split", held_out: "Sample") -> Reference:
+    """`held_out` has the predictions for the test rows, or else the out-of-fold ones."""
+    y, prediction, weight = held_out.y, held_out.prediction, held_out.weight
     loss = metric_named(None, split.target)
     # Out-of-fold predictions come from other fits than the stored one, and are spread differently.
     watched = prediction_columns(prediction, split.target) if len(split.test) else {}
     return Reference(
         columns={name: Profile.of(values) for name, values in split.train.X.items()},
         predictions={name: Profile.of(values) for name, values in watched.items()},
-        loss=loss.score(rows.y, prediction, rows.weight),
-        loss_error=loss.standard_error(rows.y, prediction, rows.weight),
+        loss=loss.score(y, prediction, weight),
+        loss_error=loss.standard_error(y, prediction, weight),
         training_rows=len(split.train),
     )

@@ -12,6 +12,7 @@ from foldwise.monitoring.reference import Profile
 
 # The chance of any alert at all on data from the training distribution is below this.
 FALSE_ALARM_RATE = 0.001
+ALERTS_TOLD = 50  # in a run's state and its event
 _NEW_LEVELS_NAMED = 10
 
 
@@ -23,6 +24,10 @@ class Findings:
     labelled_rows: int
     performance: dict[str, float]
     alerts: list[str]
+
+    @property
+    def verdict(self) -> str:
+        return " ".join(self.alerts[:ALERTS_TOLD]) or "No drift found."
 
     def summary(self) -> dict[str, Any]:
         drifted = self.drift[self.drift["drifted"] != ""]

@@ -40,8 +40,12 @@ class ChildServer:
             raise self._stopped()
         return int(line)
 
+    @property
+    def running(self) -> bool:
+        return self._process.poll() is None
+
     def check(self) -> None:
-        if self._process.poll() is not None:
+        if not self.running:
             raise self._stopped()
 
     def _stopped(self) -> FoldwiseError:
@@ -52,6 +56,9 @@ class ChildServer:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def stop(self) -> None:
         try:
             self._process.communicate(timeout=_SECONDS_TO_STOP)
         except subprocess.TimeoutExpired:

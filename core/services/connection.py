@@ -1,31 +1,28 @@
 """Pointing Prefect's client at a server for the length of a block."""
 
 import inspect
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import httpx
-from mlflow.exceptions import MlflowException
 from prefect import get_client
+from prefect.context import SettingsContext, get_settings_context
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
-from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 from prefect.utilities.asyncutils import run_coro_as_sync
+from pydantic import SecretStr
 
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.sources import redact
 from foldwise.tracking.addresses import without_credentials
+from foldwise.tracking.store import store_failures
 
 
 @contextmanager
 def connected(url: str, auth: str | None) -> Iterator[None]:
     """On leaving, every log line and task state has been sent."""
-    updates: dict[Any, str] = {PREFECT_API_URL: url} | (
-        {PREFECT_API_AUTH_STRING: auth} if auth else {}
-    )
-    with temporary_settings(updates), _readable_failures(url):
+    with _settings_for(url, auth), _readable_failures(url), store_failures():
         with get_client(sync_client=True) as client:
             client.api_version()
         try:
@@ -34,18 +31,14 @@ def connected(url: str, auth: str | None) -> Iterator[None]:
             run_coro_as_sync(_drain())
 
 
-@contextmanager
-def quiet_libraries() -> Iterator[None]:
-    """Keep state changes and tracebacks off the terminal. The flow run's log still gets them."""
-    loggers = [logging.getLogger(name) for name in ("prefect", "prefect._internal", "mlflow")]
-    before = [(logger.handlers, logger.propagate) for logger in loggers]
-    for logger in loggers:
-        logger.handlers, logger.propagate = [logging.NullHandler()], False
-    try:
-        yield
-    finally:
-        for logger, state in zip(loggers, before, strict=True):
-            logger.handlers, logger.propagate = state
+def _settings_for(url: str, auth: str | None) -> SettingsContext:
+    """Prefect's `temporary_settings` would read every setting anew, in a tenth of a second."""
+    now = get_settings_context()
+    changes: dict[str, Any] = {"url": url} | ({"auth_string": SecretStr(auth)} if auth else {})
+    api = now.settings.api.model_copy(update=changes)
+    return SettingsContext(
+        profile=now.profile, settings=now.settings.model_copy(update={"api": api})
+    )
 
 
 @contextmanager
@@ -57,9 +50,6 @@ def _readable_failures(url: str) -> Iterator[None]:
         raise FoldwiseError(
             f"The Prefect server at {without_credentials(url)} failed to answer: {reason}"
         ) from error
-    except MlflowException as error:
-        reason = redact(error.message).partition("\n")[0]
-        raise FoldwiseError(f"The MLflow store failed: {reason}") from error
 
 
 async def _drain() -> None:

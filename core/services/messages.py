@@ -1,4 +1,4 @@
-"""Progress messages on stderr."""
+"""What reaches the terminal while a command runs."""
 
 import logging
 import sys
@@ -19,3 +19,17 @@ def progress_on_stderr() -> Iterator[None]:
         logger.removeHandler(handler)
         logger.setLevel(level)
         logger.propagate = propagated
+
+
+@contextmanager
+def quiet_libraries() -> Iterator[None]:
+    """Keep state changes and tracebacks off the terminal. The flow run's log still gets them."""
+    loggers = [logging.getLogger(name) for name in ("prefect", "prefect._internal", "mlflow")]
+    before = [(logger.handlers, logger.propagate) for logger in loggers]
+    for logger in loggers:
+        logger.handlers, logger.propagate = [logging.NullHandler()], False
+    try:
+        yield
+    finally:
+        for logger, state in zip(loggers, before, strict=True):
+            logger.handlers, logger.propagate = state

@@ -1,6 +1,6 @@
 """Prefect's server on this folder's database.
 
-Every use of Prefect's private parts is in this file, and is the reason its version is capped.
+It and `private.py` use private parts of Prefect, and are the reason its version is capped.
 """
 
 import asyncio
@@ -9,7 +9,6 @@ from importlib.metadata import version
 from prefect.server.api.server import create_app as create_prefect_app
 from prefect.server.database import provide_database_interface
 from prefect.server.utilities.messaging.memory import Topic
-from prefect.settings import get_current_settings
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from foldwise.tracking.workspace import creating, state_folder
@@ -19,8 +18,8 @@ NEEDS_PASSWORD_GUARD = False  # Prefect has its own login page
 
 def create_app() -> ASGIApp:
     _migrate()
-    # A server without a UI serves one command, and so runs no scheduler either.
-    app = create_prefect_app(ephemeral=not get_current_settings().server.ui.enabled, final=True)
+    # Without arguments, so that Prefect's own services find it cached and build no second one.
+    app = create_prefect_app()
 
     async def app_that_loses_no_event(scope: Scope, receive: Receive, send: Send) -> None:
         async def receive_when_idle() -> Message:

@@ -15,6 +15,7 @@ from prefect.runner import Runner
 
 from foldwise.flows.deployments import deployments
 from foldwise.flows.launch import RUNNER_PID
+from foldwise.flows.noted import record_noted_runs
 from foldwise.flows.recovery import close_dead_runs, close_unstarted_runs
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.recipe import Recipe
@@ -78,6 +79,7 @@ async def _supervise(runner: Runner, servers: Sequence[ChildServer], links: str)
             for server in servers:
                 server.check()
             await asyncio.to_thread(close_dead_runs)
+            await asyncio.to_thread(record_noted_runs)
             with suppress(TimeoutError):
                 await asyncio.wait_for(stop.wait(), _SECONDS_BETWEEN_CHECKS)
     finally:

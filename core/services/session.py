@@ -1,39 +1,18 @@
-"""The Prefect server that a command's flow talks to."""
+"""Setting this process up to run flows."""
 
 import gc
 import os
-import secrets
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from urllib.parse import quote
 
-from foldwise.services.child import ChildServer
-from foldwise.services.messages import progress_on_stderr
-from foldwise.services.network import bypass_proxy
+from foldwise.services.imports import without_collection
+from foldwise.services.messages import progress_on_stderr, quiet_libraries
+from foldwise.services.private import Api, private_server
 from foldwise.tracking.liveness import any_run_ended
-from foldwise.tracking.workspace import state_folder
 
-Api = tuple[str, str | None]  # address, and user:password
-
-
-def server_settings(auth: str | None) -> dict[str, str]:
-    """The environment of any Prefect server on this folder's database."""
-    home = state_folder("prefect")
-    database = f"sqlite+aiosqlite:///{quote(str(home / 'prefect.db'))}"
-    return {
-        "PREFECT_HOME": str(home),
-        "PREFECT_SERVER_DATABASE_CONNECTION_URL": database,
-        "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
-        "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
-        # On disk, so that a deployment's slot can be freed after its server was killed.
-        "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": (
-            "prefect.server.concurrency.lease_storage.filesystem"
-        ),
-        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "100",
-        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
-        **({"PREFECT_SERVER_API_AUTH_STRING": auth} if auth else {}),
-    }
+_one_reader = threading.Lock()
 
 
 @contextmanager
@@ -42,11 +21,12 @@ def session(flow_module: str) -> Iterator[None]:
 
     The module is imported, and the MLflow store opened, while the Prefect server starts.
     """
-    with prefect_api() as wait_for_api, progress_on_stderr(), ExitStack() as stack:
+    wait_for_api = _prefect_api()
+    with progress_on_stderr(), ExitStack() as stack:
         stack.callback(gc.unfreeze)
-        with _without_collection():
+        with without_collection():
             import_module(flow_module)
-            from foldwise.services.connection import connected, quiet_libraries
+            from foldwise.services.connection import connected
             from foldwise.tracking.store import open_store
 
             stack.enter_context(quiet_libraries())
@@ -64,27 +44,16 @@ def close_dead_runs_if_any() -> None:
             close_dead_runs()
 
 
-@contextmanager
-def prefect_api() -> Iterator[Callable[[], Api]]:
+def secret_block(name: str) -> str:
+    """A secret for such a command. Sources ask from several threads."""
+    with _one_reader, session("foldwise.tasks.secrets"):
+        from foldwise.tasks.secrets import read_secret
+
+        return read_secret(name)
+
+
+def _prefect_api() -> Callable[[], Api]:
     """The team's server if one is named, else a private one. Calling the result waits for it."""
     if url := os.environ.get("PREFECT_API_URL"):
-        yield lambda: (url, os.environ.get("PREFECT_API_AUTH_STRING"))
-        return
-    bypass_proxy()
-    auth = f"foldwise:{secrets.token_hex(16)}"
-    quick = {"PREFECT_SERVER_UI_ENABLED": "false", "PREFECT_API_BLOCKS_REGISTER_ON_START": "false"}
-    with ChildServer("prefect", server_settings(auth) | quick) as server:
-        yield lambda: (f"http://127.0.0.1:{server.wait_until_ready()}/api", auth)
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Imports make no garbage, and looking for it, then or later, costs a second."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        if was_enabled:
-            gc.enable()
+        return lambda: (url, os.environ.get("PREFECT_API_AUTH_STRING"))
+    return private_server().api

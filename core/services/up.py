@@ -10,7 +10,8 @@ from foldwise.schemas.loading import is_recipe_file, load_recipe
 from foldwise.schemas.recipe import Recipe
 from foldwise.services.child import ChildServer
 from foldwise.services.network import bypass_proxy, check_address, credentials, url_of
-from foldwise.services.session import server_settings, session
+from foldwise.services.private import server_settings
+from foldwise.services.session import session
 from foldwise.tracking.addresses import Addresses, remembered
 from foldwise.tracking.workspace import if_free, lock, state_folder
 

@@ -10,7 +10,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from foldwise.schemas.errors import FoldwiseError
 from foldwise.tracking.workspace import if_free, lock, state_folder
+
+DIED = "Its process ended before the run did."
 
 
 def new_run_name(subject: str) -> str:
@@ -33,18 +36,25 @@ def draft_beside(destination: Path, run_name: str) -> Path:
 
 @contextmanager
 def alive(run_name: str) -> Iterator[None]:
-    """Mark a run as live. Unless it ends well, the mark stays until its records are checked."""
+    """Mark a run as live. After a surprise, the mark stays until its records are checked."""
     with lock("running"):
         scratch_folder(run_name).mkdir()
         mark = _mark(run_name)
         mark.acquire()
+    orderly = False
     try:
         yield
+        orderly = True
+    except FoldwiseError:
+        orderly = True
+        raise
     finally:
         _remove_files(run_name)
-        mark.release()
-    with lock("running"):
-        _forget(run_name)
+        # In one step, or a run that is about to report its end would be taken for dead.
+        with lock("running"):
+            mark.release()
+            if orderly:
+                _forget(run_name)
 
 
 def is_alive(run_name: str) -> bool:

@@ -1,10 +1,28 @@
 """What a monitoring run records."""
 
-from foldwise.monitoring.watch import Findings
+from typing import Any
+
+from foldwise.monitoring.watch import ALERTS_TOLD, Findings
 from foldwise.sources import write_csv
 from foldwise.tracking.liveness import scratch_folder
 from foldwise.tracking.loading import StoredModel
 from foldwise.tracking.runs import TrackedRun
+from foldwise.tracking.store import open_store
+
+DRIFT_EVENT = "foldwise.drift.detected"
+
+
+def monitoring_run(recipe_name: str, run_name: str, flow_run_id: str | None = None) -> TrackedRun:
+    return TrackedRun(open_store(), f"{recipe_name}-monitoring", run_name, flow_run_id)
+
+
+def drift_event(recipe_name: str, run: TrackedRun, findings: Findings) -> dict[str, Any]:
+    """The arguments of Prefect's `emit_event`."""
+    return {
+        "event": DRIFT_EVENT,
+        "resource": {"prefect.resource.id": f"foldwise.model.{recipe_name}"},
+        "payload": {"alerts": findings.alerts[:ALERTS_TOLD], "mlflow": run.url},
+    }
 
 
 def log_findings(run: TrackedRun, model: StoredModel, findings: Findings) -> None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.recipe import Recipe
-from foldwise.tracking.loading import find_run, load_model
+from foldwise.tracking.loading import load_model
+from foldwise.tracking.locating import find_run
 from foldwise.tracking.result import TrainResult
 from foldwise.tracking.store import open_store
 

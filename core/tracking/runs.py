@@ -41,13 +41,7 @@ class TrackedRun:
     @cached_property
     def id(self) -> str:
         tags = {"foldwise.run": self.name}
-        if self._flow_run_id:
-            link = addresses().flow_run(self._flow_run_id)
-            tags |= {
-                "prefect.flow_run_id": self._flow_run_id,
-                "prefect.url": link,
-                "mlflow.note.content": f"[Open this run in Prefect]({link})",
-            }
+        tags |= prefect_tags(self._flow_run_id) if self._flow_run_id else {}
         return self.client.create_run(self.experiment_id, tags=tags, run_name=self.name).info.run_id
 
     @property
@@ -91,6 +85,15 @@ class TrackedRun:
             _end_badly(self.client, self.client.get_run(self.id), "FAILED", redact(cause))
         else:
             mark_killed(self.client, self.name, "It was cancelled or interrupted.")
+
+
+def prefect_tags(flow_run_id: str) -> dict[str, str]:
+    link = addresses().flow_run(flow_run_id)
+    return {
+        "prefect.flow_run_id": flow_run_id,
+        "prefect.url": link,
+        "mlflow.note.content": f"[Open this run in Prefect]({link})",
+    }
 
 
 def experiment_named(client: MlflowClient, name: str) -> str:

@@ -1,6 +1,5 @@
 """A study's model as an MLflow model that takes raw rows."""
 
-import json
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from mlflow.types.schema import AnyType, ColSpec, Schema
 
 from foldwise.evaluation.study import Study
 from foldwise.features import requirements
-from foldwise.monitoring.reference import reference_of
+from foldwise.monitoring.reference import Reference
 from foldwise.predictor import Predictor
 from foldwise.tracking import pyfunc
 from foldwise.tracking.loading import RECIPE_FILE, REFERENCE_FILE
@@ -22,7 +21,7 @@ from foldwise.tracking.store import FORMAT
 from foldwise.tracking.stored_recipe import dump_recipe
 
 
-def log_model(run: TrackedRun, study: Study, scratch: Path) -> LoggedModel:
+def log_model(run: TrackedRun, study: Study, reference: Reference, scratch: Path) -> LoggedModel:
     """The run points at its model only once every file is in place."""
     model = run.client.create_logged_model(run.experiment_id, "model", run.id)
     description = Model(
@@ -35,7 +34,7 @@ def log_model(run: TrackedRun, study: Study, scratch: Path) -> LoggedModel:
     mlflow.pyfunc.save_model(
         str(scratch / "model"),
         loader_module=pyfunc.__name__,
-        data_path=str(_write_data(study, scratch / "foldwise")),
+        data_path=str(_write_data(study, reference, scratch / "foldwise")),
         mlflow_model=description,
         # Inferring this takes seconds, and names libraries that the model never uses.
         conda_env=_environment(study),
@@ -46,13 +45,13 @@ def log_model(run: TrackedRun, study: Study, scratch: Path) -> LoggedModel:
     return model
 
 
-def _write_data(study: Study, folder: Path) -> Path:
+def _write_data(study: Study, reference: Reference, folder: Path) -> Path:
     folder.mkdir()
     with (folder / pyfunc.PREDICTOR_FILE).open("wb") as file:
         # cloudpickle also stores steps and estimators that were defined in a notebook.
         cloudpickle.dump(study.predictor, file)
     (folder / RECIPE_FILE).write_text(dump_recipe(study.split.recipe))
-    (folder / REFERENCE_FILE).write_text(json.dumps(reference_of(study).to_dict()))
+    (folder / REFERENCE_FILE).write_text(reference.to_json())
     return folder
 
 

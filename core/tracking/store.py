@@ -2,7 +2,8 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
@@ -15,6 +16,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.tracking.addresses import without_credentials
+from foldwise.tracking.uninterrupted import UninterruptedClient
 from foldwise.tracking.workspace import creating, store_folder
 
 FORMAT = 1
@@ -27,6 +29,8 @@ _LOCATIONS = [
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 ]
+
+_opened: dict[str, int | None] = {}  # the file that this process found at each local URI
 
 
 def tracking_uri() -> str:
@@ -41,12 +45,27 @@ def open_store() -> MlflowClient:
         return _connect(uri)
     database = store_folder() / "mlflow.db"
     with creating(database):
+        if uri in _opened and _opened[uri] != _identity(database):
+            _reconnect(uri)
         client = _connect(uri)
+        _opened[uri] = _identity(database)
         try:
             relocate(database, store_folder())
         except sqlite3.Error as error:
             raise FoldwiseError(f"Cannot use {database}: {error}.") from error
     return client
+
+
+@contextmanager
+def store_failures() -> Iterator[None]:
+    """Turn MLflow's errors into one line."""
+    try:
+        yield
+    except MlflowException as error:
+        from foldwise.sources import redact  # which a process that only looks a model up can spare
+
+        reason = redact(error.message).partition("\n")[0]
+        raise FoldwiseError(f"The MLflow store failed: {reason}") from error
 
 
 def artifact_root() -> Path | None:
@@ -91,11 +110,27 @@ def _is_local(uri: str) -> bool:
     return Path(make_url(uri).database or "").resolve() == (store_folder() / "mlflow.db").resolve()
 
 
+def _identity(database: Path) -> int | None:
+    return database.stat().st_ino if database.exists() else None
+
+
+def _reconnect(uri: str) -> None:
+    """MLflow keeps its connections, even to a file that has since been deleted or replaced."""
+    from mlflow.store.model_registry.sqlalchemy_store import SqlAlchemyStore as Registry
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore as Tracking
+
+    # Stores of one URI share their engine, and a new store creates the tables that it lacks.
+    Tracking(uri, str(store_folder())).engine.dispose()
+    Tracking(uri, str(store_folder()))
+    Registry(uri).engine.dispose()
+
+
 def _connect(uri: str) -> MlflowClient:
     # MLflow's own limits keep retrying an absent server for minutes.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
     try:
-        client = MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
+        kind = UninterruptedClient if uri.startswith("sqlite:") else MlflowClient
+        client = kind(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
         client.get_experiment_by_name("Default")
     except (MlflowException, SQLAlchemyError) as error:
         shown = without_credentials(uri)

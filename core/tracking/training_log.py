@@ -1,11 +1,9 @@
 """What a training run records. The names are the same in every run, so that runs compare."""
 
-import hashlib
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping
-from importlib.metadata import version
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,23 +12,11 @@ from mlflow.entities import Dataset, DatasetInput
 
 from foldwise.evaluation.evaluate import Evaluation
 from foldwise.evaluation.study import Entry, Split, Study
-from foldwise.schemas.operations import OperationSettings
-from foldwise.schemas.recipe import Recipe
 from foldwise.tracking.addresses import LEADERBOARD_VIEW
+from foldwise.tracking.fingerprint import DIGEST_LENGTH, short_digest
 from foldwise.tracking.runs import TrackedRun
 from foldwise.tracking.store import local_folder
-from foldwise.tracking.stored_recipe import dump_recipe
 from foldwise.tracking.workspace import state_folder
-
-_DIGEST_LENGTH = 12
-
-
-def fingerprint(recipe: Recipe, data_digests: Iterable[str]) -> str:
-    """Equal for two runs that would train the same model."""
-    settings = json.loads(dump_recipe(recipe))["recipe"]
-    unrelated = {"compute", *OperationSettings.model_fields} - {"promotion"}
-    deciding = {key: value for key, value in settings.items() if key not in unrelated}
-    return _digest(json.dumps([deciding, *data_digests, version("foldwise")]).encode())
 
 
 def row_counts(split: Split) -> dict[str, int]:
@@ -45,14 +31,14 @@ def row_counts(split: Split) -> dict[str, int]:
 
 def log_findings(run: TrackedRun, study: Study, evaluation: Evaluation) -> None:
     split, best = study.split, study.selection.best
-    metric, data = split.metric.name, split.dataset.digest[:_DIGEST_LENGTH]
+    metric, data = split.metric.name, split.dataset.digest[:DIGEST_LENGTH]
     run.log(
         params={
             "target": split.target.column,
             "kind": split.target.kind,
             "metric": metric,
             "data_digest": data,
-            "test_digest": _digest(np.sort(split.test_keys).tobytes()),
+            "test_digest": short_digest(np.sort(split.test_keys).tobytes()),
             "folds": len(split.folds),
             "seed": split.recipe.split.seed,
             **_settings(best),
@@ -102,7 +88,7 @@ def _settings(entry: Entry) -> dict[str, Any]:
 
 def _key(name: str) -> str:
     plain = re.sub(r"[^\w .-]", "_", name)[:200]
-    return plain if plain == name else f"{plain}_{_digest(name.encode())[:4]}"
+    return plain if plain == name else f"{plain}_{short_digest(name.encode())[:4]}"
 
 
 def _scores(entry: Entry, metric: str) -> dict[str, float]:
@@ -112,7 +98,3 @@ def _scores(entry: Entry, metric: str) -> dict[str, float]:
 
 def _prefixed(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
     return {prefix + name: value for name, value in values.items()}
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:_DIGEST_LENGTH]

@@ -1,5 +1,7 @@
 import sqlite3
-from contextlib import closing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -9,12 +11,14 @@ from support.customers import QUICK, customers, read_as_text, write_customers
 from support.postgres import postgres_server
 
 import foldwise
-from foldwise.scoring import batches, predictions
+from foldwise.schemas.operations import OutputSpec
+from foldwise.scoring import batches, predictions, tables
 from foldwise.sources.sql import parse_url
 
 
 @pytest.fixture
-def predict(command, customers_model):
+def predict(command, customers_model, monkeypatch):
+    monkeypatch.delenv("PREFECT_API_URL")
     write_customers("new.csv", 50, seed=1)
     return lambda *arguments: command("predict", customers_model, *arguments)
 
@@ -120,6 +124,29 @@ def test_a_table_takes_each_batch_once_and_other_tables_are_safe(predict, databa
         "not written by foldwise" in predict("new.csv", "--out", database, "--table", "orders").err
     )
     assert len(pd.read_sql_table("orders", engine)) == 3
+
+
+def test_two_writers_of_one_batch_at_once_leave_it_once(tmp_path, monkeypatch):
+    rows = customers(50).assign(prediction=1.0)
+    with postgres_server() as url, ThreadPoolExecutor(2) as pool:
+        out = OutputSpec(url=url, table="scores", mode="append")
+        tables.write_table([rows], out, url, tmp_path / "first")
+        emptied, both_inside = tables._emptied, threading.Barrier(2)
+
+        def emptied_together(*arguments):
+            with suppress(threading.BrokenBarrierError):
+                both_inside.wait(0.5)
+            return emptied(*arguments)
+
+        monkeypatch.setattr(tables, "_emptied", emptied_together)
+        list(pool.map(lambda name: tables.write_table([rows], out, url, tmp_path / name), "ab"))
+        engine = sa.create_engine(parse_url(url), poolclass=sa.NullPool)
+        assert len(pd.read_sql_table("scores", engine)) == 50
+
+
+def test_settings_name_the_new_rows_and_the_output(predict):
+    predict("--set", f"score.source={Path.cwd()}/new.csv", "--set", f"score.out={Path.cwd()}/a.csv")
+    assert len(pd.read_csv("a.csv")) == 50
 
 
 def test_a_failed_write_leaves_the_table_as_it_was(predict):

@@ -165,6 +165,26 @@ def test_rerun_says_whether_data_and_result_are_the_same(command):
     assert "data is different, and the result is different" in command("rerun", again["run_id"]).out
 
 
+def test_a_picture_that_changes_under_its_name_is_other_data(project):
+    image = pytest.importorskip("PIL.Image")
+    table = pd.DataFrame({"file": [f"{n}.png" for n in range(40)], "shade": np.arange(40) + 0.5})
+    table.to_csv("pictures.csv", index=False)
+    for n, name in enumerate(table["file"]):
+        image.new("L", (2, 2), 5 * n).save(name)
+
+    def identity():
+        settings = {"columns.file.type": "image", "explain": "none"}
+        result = foldwise.train("pictures.csv", "shade", models="ridge_auto", overrides=settings)
+        tags = open_store().get_run(result.run_id).data.tags
+        return result.data_digest, tags["foldwise.fingerprint"]
+
+    before = identity()
+    Path("3.png").touch()
+    assert identity() == before
+    image.new("L", (2, 2), 255).save("3.png")
+    assert set(identity()).isdisjoint(before)
+
+
 def test_a_secret_block_fills_in_a_source(command):
     from prefect.blocks.system import Secret
 

@@ -92,3 +92,13 @@ def test_chunks_give_the_answer_of_the_whole(cuts):
     edges = [0, *sorted(cuts), 200]
     chunks = [now.iloc[a:b] for a, b in pairwise(edges)]
     assert drifted(before, *chunks) == drifted(before, now) != {}
+
+
+@given(st.lists(st.one_of(st.integers(-5, 5).map(float), st.just(np.nan)), min_size=1))
+def test_edges_are_numpys_quantiles_and_cells_include_their_upper_edge(values):
+    column = pd.Series([0.5, *values])
+    present, bins = column.dropna(), Bins.of(column)
+    quantiles = np.quantile(present, np.linspace(0, 1, 21), method="inverted_cdf")
+    assert bins.edges[1:] == np.unique(quantiles).tolist()
+    cells = np.bincount(np.searchsorted(bins.edges, present), minlength=len(bins.edges) + 1)
+    assert bins.tally(column).tolist() == [*cells, 0, column.isna().sum()]

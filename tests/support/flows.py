@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 from foldwise import cli
-from foldwise.services.session import prefect_api
+from foldwise.services.private import PrivateServer
 
 SERVER_VARIABLES = ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING", "MLFLOW_TRACKING_URI")
 
@@ -36,9 +36,9 @@ def shared_servers(tmp_path_factory):
             patch.chdir(folder)
             for name in SERVER_VARIABLES:
                 patch.delenv(name, raising=False)
-            wait_for_api = stack.enter_context(prefect_api())
+            server = stack.enter_context(PrivateServer())
             open_store()
-        yield dict(zip(SERVER_VARIABLES, wait_for_api(), strict=False)), folder / "mlruns"
+        yield dict(zip(SERVER_VARIABLES, server.api(), strict=False)), folder / "mlruns"
 
 
 @contextlib.contextmanager

@@ -1,10 +1,12 @@
 import shutil
+import signal
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import mlflow
 import pytest
+import sqlalchemy
 from support.customers import QUICK, customers, write_customers
 
 import foldwise
@@ -42,3 +44,33 @@ def test_a_deleted_experiment_is_restored_by_its_next_run(command):
     client.delete_experiment(deleted)
     result = command("train", write_customers("c.csv"), "--target", "spend", *QUICK, "--json").json
     assert client.get_run(result["run_id"]).info.experiment_id == deleted
+
+
+def test_a_store_that_was_deleted_or_replaced_is_opened_afresh(project):
+    open_store().create_registered_model("kept")
+    shutil.copytree("mlruns", "backup")
+    shutil.rmtree("mlruns")
+    open_store().create_registered_model("other")
+    assert [each.name for each in open_store().search_experiments()] == ["Default"]
+    assert [each.name for each in open_store().search_registered_models()] == ["other"]
+    shutil.rmtree("mlruns")
+    Path("backup").rename("mlruns")
+    assert [each.name for each in open_store().search_registered_models()] == ["kept"]
+
+
+def test_ctrl_c_during_a_write_lets_it_finish_and_leaves_no_lock(project):
+    client = open_store()
+
+    def interrupt(connection, cursor, statement, *_):
+        if statement.startswith("INSERT"):
+            signal.raise_signal(signal.SIGINT)
+
+    sqlalchemy.event.listen(sqlalchemy.Engine, "after_cursor_execute", interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            client.create_registered_model("whole")
+    finally:
+        sqlalchemy.event.remove(sqlalchemy.Engine, "after_cursor_execute", interrupt)
+    with closing(sqlite3.connect("mlruns/mlflow.db", timeout=0)) as other:
+        other.execute("begin exclusive")
+    assert client.get_registered_model("whole").name == "whole"
