@@ -96,10 +96,8 @@ class Predict:
                 results = list(self._predicted(data, fold, prepared, fits, keep))
             except Exception as error:  # so may an estimator; other candidates go on
                 results = [FoldResult(error=summary(error)) for _ in members]
-            # A path has said which of its members did not converge.
-            named = ("ConvergenceWarning",) if any(r.warnings for r in results) else ()
             for member, result in zip(members, results, strict=True):
-                result.warnings += [text for text in raised if not text.startswith(named)]
+                result.warnings += raised
                 yield member, result
             del raised[from_steps:]
 

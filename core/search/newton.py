@@ -26,23 +26,34 @@ class Solution(NamedTuple):
         return len(self.values)
 
 
+def newton_step(gradient: np.ndarray, hessian: Any) -> tuple[np.ndarray, float]:
+    """The step, and the objective's slope along it.
+
+    The Hessian is a matrix, or a LinearOperator with a `preconditioner`, a positive diagonal.
+    """
+    solve = _by_cholesky if isinstance(hessian, np.ndarray) else _by_conjugate_gradients
+    step = solve(hessian, -gradient)
+    return step, gradient @ step
+
+
 def minimise(
-    objective: Objective, start: np.ndarray, *, tol: float = 1e-6, max_iter: int = 100
+    objective: Objective,
+    start: np.ndarray,
+    *,
+    tol: float = 1e-6,
+    max_iter: int = 100,
+    propose: Callable[[np.ndarray, Any], tuple[np.ndarray, float]] = newton_step,
 ) -> Solution:
     """Minimise until a step is shorter than `tol` in the Hessian's norm, which has no units.
 
-    `objective(point)` gives the value and a function for the gradient and the Hessian. That is a
-    matrix, or a LinearOperator with an optional `preconditioner`, a positive diagonal.
+    `objective(point)` gives the value and a function for the gradient and the Hessian.
     """
     point = np.asarray(start, dtype=float)
     value, derivatives = objective(point)
     values: list[float] = []
     for _ in range(max_iter):
         values.append(float(value))
-        gradient, hessian = derivatives()
-        solve = _by_cholesky if isinstance(hessian, np.ndarray) else _by_conjugate_gradients
-        step = solve(hessian, -gradient)
-        slope = gradient @ step
+        step, slope = propose(*derivatives())
         # The second bound is a gain too small to be seen in the value.
         if -slope <= max(tol**2, 1e-14 * abs(value)):
             return Solution(point + step, True, values)
@@ -73,7 +84,7 @@ def _by_cholesky(hessian: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 def _by_conjugate_gradients(hessian: Any, right: np.ndarray) -> np.ndarray:
     """A rough solution, which is all that a Newton step needs."""
-    inverse = 1 / getattr(hessian, "preconditioner", 1.0)
+    inverse = 1 / hessian.preconditioner
     solution, residual = np.zeros_like(right), right.copy()
     direction = residual * inverse
     size = first_size = residual @ direction

@@ -30,12 +30,16 @@ def recorded_warnings() -> Iterator[list[str]]:
         if not _sinks:
             _installed.enter_context(warnings.catch_warnings(action="always"))
             warnings.showwarning = partial(_route, warnings.showwarning)
+        outer = _sinks.get(thread)
         sink = _sinks[thread] = []
     try:
         yield sink
     finally:
         with _lock:
-            del _sinks[thread]
+            if outer is None:
+                del _sinks[thread]
+            else:
+                _sinks[thread] = outer
             if not _sinks:
                 _installed.close()
 

@@ -10,7 +10,7 @@ from lightgbm import LGBMRegressor
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
+from sklearn.linear_model import Lasso, LogisticRegression, PoissonRegressor, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVR
@@ -145,6 +145,12 @@ def test_only_the_candidate_that_did_not_converge_is_warned_of():
     easy, hard = predict(estimators, rows=rows, folds=folds, n_classes=2)
     assert not easy.warnings
     assert ["C=100 did not converge" in text for text in hard.warnings] == [True]
+
+
+def test_a_lasso_that_runs_out_of_sweeps_is_warned_of_once_and_by_name():
+    easy, hard = predict([Lasso(alpha, max_iter=1) for alpha in (9, 0.001)])
+    assert not easy.warnings
+    assert ["alpha=0.001 did not converge" in text for text in hard.warnings] == [True]
 
 
 def test_separated_classes_without_a_penalty_are_warned_of():

@@ -3,28 +3,46 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.class_weight import compute_class_weight
 
 from foldwise.search.logistic import PENALTY_NAMES, alpha_of
 from foldwise.search.paths.base import Problem, is_count, is_positive
-from foldwise.search.paths.descent import Descent
+from foldwise.search.paths.descent import Descent, l1_ratio_of
 from foldwise.search.paths.likelihood import binomial, multinomial, poisson
 from foldwise.search.paths.linear import Coefficients, LinearPath, Sample
+
+_L2_SOLVERS = ("auto", "lbfgs", "newton-cg", "newton-cholesky")
+_L1_SOLVERS = ("auto", "newton-cd", "newton-cd-gram", "saga")
+_MOST_L1_SLOPES = 2_500  # in use at once, since their Hessian is a dense matrix
 
 
 class NewtonPath(LinearPath):
     def accepts(self, estimator: Any) -> bool:
-        newton_like = estimator.solver in ("auto", "lbfgs", "newton-cg", "newton-cholesky")
-        only_l2 = getattr(estimator, "l1_ratio", 0) == 0
-        has_strength = is_positive(alpha := self.alpha(estimator)) or np.array_equal(alpha, 0)
-        usual = newton_like and only_l2 and has_strength
-        return usual and is_count(estimator.max_iter) and not estimator.verbose
+        alpha, l1_ratio = self.alpha(estimator), l1_ratio_of(estimator)
+        if is_positive(l1_ratio):
+            solvable = estimator.solver in _L1_SOLVERS and l1_ratio <= 1 and is_positive(alpha)
+        else:
+            has_strength = is_positive(alpha) or np.array_equal(alpha, 0)
+            solvable = estimator.solver in _L2_SOLVERS and l1_ratio == 0 and has_strength
+        return solvable and is_count(estimator.max_iter) and not estimator.verbose
 
     def suits(self, estimator: Any, problem: Problem) -> bool:
-        if not (problem.has_one_target and problem.faithful):
-            return problem.has_one_target
-        stops_early = estimator.max_iter < 100 or estimator.tol > 1e-4
-        return not stops_early and problem.is_well_scaled
+        if not problem.has_one_target:
+            return False
+        if l1_ratio_of(estimator):
+            n, p = problem.matrix.shape
+            if self.outputs(problem) * min(p, 3 * n) > _MOST_L1_SLOPES:
+                return False
+        enough = 1000 if estimator.solver == "saga" else 100
+        stops_early = estimator.max_iter < enough or estimator.tol > 1e-4
+        return not problem.faithful or (not stops_early and problem.is_well_scaled)
+
+    def outputs(self, problem: Problem) -> int:
+        return 1
+
+    def for_blank(self, estimator: Any) -> dict[str, Any]:
+        return {"solver": "lbfgs"} | ({"l1_ratio": 0} if l1_ratio_of(estimator) else {})
 
 
 class LogisticPath(NewtonPath):
@@ -38,8 +56,13 @@ class LogisticPath(NewtonPath):
         return f"C={1 / alpha:g}" if alpha else "no penalty"
 
     def accepts(self, estimator: Any) -> bool:
-        only_l2 = getattr(estimator, "penalty", "l2") in ("deprecated", "l2")
-        return only_l2 and super().accepts(estimator)
+        older = getattr(estimator, "penalty", "deprecated")  # in 1.9 it overrules l1_ratio
+        agrees = older == "deprecated" or (older == "l2" and estimator.l1_ratio == 0)
+        return agrees and super().accepts(estimator)
+
+    def outputs(self, problem: Problem) -> int:
+        classes = len(pd.unique(np.asarray(problem.y)))
+        return 1 if classes == 2 else classes
 
     def solve(
         self, estimator: Any, values: np.ndarray, sample: Sample, faithful: bool

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
 from foldwise.search.matrices import dense, row_blocks
-from foldwise.search.newton import Derivatives
+from foldwise.search.newton import Derivatives, newton_step
 
 # From linear scores (outputs × rows, or a stack of such) and targets:
 # each row's loss, and the fitted means.
@@ -49,12 +49,15 @@ class Likelihood:
     ) -> None:
         self.family, self.X, self.Y, self.weight, self.intercept = family, X, Y, weight, intercept
         self.shape = len(Y), X.shape[1] + 1
-        self.penalty = 0.0
+        self.penalty = self.l1 = 0.0
         self.point = np.full(self.shape, np.nan).ravel()
         self._slopes = np.tile(np.r_[np.ones(X.shape[1]), 0], len(Y))
         # Dense blocks are still in the cache for the second product.
         self._blocks = [slice(None)] if sparse.issparse(X) else list(row_blocks(*X.shape))
         self._means = np.empty(Y.shape)
+
+    def step(self, gradient: np.ndarray, hessian: Any) -> tuple[np.ndarray, float]:
+        return newton_step(gradient, hessian)
 
     def __call__(self, point: np.ndarray) -> tuple[float, Derivatives]:
         if not np.array_equal(point, self.point):
@@ -74,12 +77,8 @@ class Likelihood:
         return values, gradients.reshape(points.shape) + pulls
 
     def _derivatives(self) -> tuple[np.ndarray, Any]:
-        gradient = self.gradient()
+        gradient = self._gradient + self.penalty * self._slopes * self.point
         return gradient, self._hessian(gradient)
-
-    def gradient(self) -> np.ndarray:
-        """At the last point."""
-        return self._gradient + self.penalty * self._slopes * self.point
 
     def _hessian(self, gradient: np.ndarray) -> Any:
         raise NotImplementedError

@@ -71,12 +71,16 @@ class LinearPath(Path):
         """Coefficients for each of the penalty's values, which are distinct and rising."""
         raise NotImplementedError
 
+    def for_blank(self, estimator: Any) -> dict[str, Any]:
+        """Parameters under which the estimator fits a column of zeros without a warning."""
+        return {}
+
     def mean(self, linear: np.ndarray) -> np.ndarray:
         return linear
 
     def fit(self, estimators: Sequence[Any], problem: Problem) -> Fits:
         sample = _checked(estimators[0], problem)
-        blank = _blank_model(estimators[0], sample, problem)
+        blank = _blank_model(estimators[0], self.for_blank(estimators[0]), sample, problem)
         given = [float(self.alpha(estimator)) for estimator in estimators]
         values, index = np.unique(given, return_inverse=True)
         found = self.solve(estimators[0], values, sample, problem.faithful)
@@ -161,15 +165,12 @@ def _checked(estimator: Any, problem: Problem) -> Sample:
     return Sample(X, pd.Index(classes).get_indexer(labels), weight, classes)
 
 
-def _blank_model(estimator: Any, sample: Sample, problem: Problem) -> Any:
+def _blank_model(estimator: Any, quiet: dict[str, Any], sample: Sample, problem: Problem) -> Any:
     """The estimator fitted on a column of zeros: its parameters checked, its attributes set."""
     y = np.ones(2) if sample.classes is None else np.repeat(sample.classes, 3)
     X = sparse.csr_array((len(y), 1)) if sparse.issparse(sample.X) else np.zeros((len(y), 1))
-    blank = clone(estimator)
-    if getattr(estimator, "solver", None) == "newton-cholesky":  # it warns if there is no slope
-        blank.set_params(solver="lbfgs").fit(X, y).set_params(solver=estimator.solver)
-    else:
-        blank.fit(X, y)
+    blank = clone(estimator).set_params(**quiet).fit(X, y)
+    blank.set_params(**{name: getattr(estimator, name) for name in quiet})
     blank.coef_ = np.zeros((*blank.coef_.shape[:-1], sample.X.shape[1]))
     validate_data(blank, problem.X, problem.y, skip_check_array=True)  # records the columns
     return blank
