@@ -5,10 +5,10 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
-from functools import cache
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -40,15 +40,18 @@ def connect(address: str) -> Iterator["Cluster"]:
             "compute.dask, or leave it out to run on this machine."
         ) from error
     with client:
-        yield Cluster(client, address)
+        try:
+            yield Cluster(client, address)
+        finally:
+            if client.status == "connecting":  # closing it now would log a long traceback
+                logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
 
 
 class Cluster(Executor):
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
         self._await_workers()
-        self._check_versions()
-        self.workers = sum(client.nthreads().values())
+        _despite_a_lost_worker(self._check_versions)
         self._shared: Any = None
         self._pieces: list[str] = []
         client.register_plugin(_Sweeper(client.id))
@@ -61,10 +64,11 @@ class Cluster(Executor):
         running: dict[Any, int] = {}
         done: SimpleQueue[Any] = SimpleQueue()
         with self._explained():
+            self._await_workers()
             self._send(shared)
             while True:
                 # One task in hand for each thread hides the round trip.
-                for position, task in islice(waiting, 2 * self.workers - len(running)):
+                for position, task in islice(waiting, max(2 * self.workers - len(running), 0)):
                     call = versions(), self._pieces, dumps((function, task))
                     future = self._client.submit(_run, *call, key=f"foldwise-{uuid4()}")
                     future.add_done_callback(done.put)
@@ -79,12 +83,14 @@ class Cluster(Executor):
         if self._pieces and shared is self._shared:
             return
         for name in self._pieces:
-            self._client.unregister_worker_plugin(name)
+            with suppress(OSError):  # from a worker that has just died, and so holds nothing
+                self._client.unregister_worker_plugin(name)
         packed, start = dumps(shared), f"{self._client.id}-{uuid4()}"
         self._shared, self._pieces = shared, []
         for at in range(0, len(packed), _PIECE_BYTES):
             self._pieces.append(f"{start}-{at}")
-            self._client.register_plugin(_Piece(packed[at : at + _PIECE_BYTES]), self._pieces[-1])
+            piece = _Piece(packed[at : at + _PIECE_BYTES])
+            _despite_a_lost_worker(partial(self._client.register_plugin, piece, self._pieces[-1]))
 
     def _next_done(self, done: SimpleQueue[Any]) -> Any:
         """Waits as long as it takes, provided that there are workers."""
@@ -95,14 +101,18 @@ class Cluster(Executor):
                 self._await_workers()
 
     def _await_workers(self) -> None:
+        """Counts their threads again too, since workers may join and leave."""
+        if self._client.status != "running":
+            raise CancelledError
         give_up = time.monotonic() + SECONDS_WITHOUT_WORKERS
-        while not self._client.nthreads():
+        while not (threads := self._client.nthreads()):
             if time.monotonic() > give_up:
                 raise FoldwiseError(
                     f"The Dask scheduler at {self._address} has no workers. "
                     f"Start some with `dask worker {self._address}`."
                 )
             time.sleep(0.2)
+        self.workers = sum(threads.values())
 
     def _check_versions(self) -> None:
         for library, here in (versions() | {"distributed": distributed.__version__}).items():
@@ -130,6 +140,14 @@ class Cluster(Executor):
             raise FoldwiseError(
                 f"The Dask scheduler at {self._address} went away. Start it and run again."
             ) from error
+
+
+def _despite_a_lost_worker(ask_every_worker: Callable[[], object]) -> None:
+    """Dask repeats a lost worker's tasks, but fails a message to all workers if one dies on it."""
+    try:
+        ask_every_worker()
+    except OSError:
+        ask_every_worker()
 
 
 class _Piece(distributed.WorkerPlugin):  # type: ignore[name-defined]

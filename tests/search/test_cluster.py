@@ -1,7 +1,10 @@
 import os
+import signal
 import socket
+import threading
 import time
 
+import dask
 import numpy as np
 import pytest
 from lightgbm import LGBMRegressor
@@ -79,6 +82,14 @@ def test_a_worker_killed_during_the_search_costs_only_time(machines):
     assert_as_local(outcomes)
 
 
+def test_a_worker_that_dies_while_the_table_is_sent_costs_only_time(machines):
+    victim = next(at for at, process in enumerate(machines.processes) if process.poll() is None)
+    with executor_for(ComputeSpec(dask=machines.address)) as executor:
+        machines.processes[victim].send_signal(signal.SIGSTOP)
+        threading.Timer(0.5, machines.kill, [victim]).start()
+        assert list(executor.map(max, 2, range(4))) == [2, 2, 2, 3]
+
+
 def test_a_worker_with_another_version_is_named(tmp_path):
     record = tmp_path / "scikit_learn-0.1.dist-info"
     record.mkdir()
@@ -90,18 +101,18 @@ def test_a_worker_with_another_version_is_named(tmp_path):
 
 
 def test_a_scheduler_that_goes_away_is_reported(tmp_path):
-    with dask_cluster(tmp_path, workers=1) as doomed:
+    impatient = {"distributed.comm.timeouts.connect": "3s"}  # closing calls the lost scheduler
+    with dask.config.set(impatient), dask_cluster(tmp_path, workers=1) as doomed:
 
         def tasks():
             yield 0
             doomed.scheduler.loop.add_callback(doomed.scheduler.close)
             yield from range(1000)
 
-        with (
-            pytest.raises(FoldwiseError, match="went away"),
-            executor_for(ComputeSpec(dask=doomed.address)) as executor,
-        ):
-            list(executor.map(max, 0, tasks()))
+        with executor_for(ComputeSpec(dask=doomed.address)) as executor:
+            for shared in ("during a search", "before the next"):
+                with pytest.raises(FoldwiseError, match="went away"):
+                    list(executor.map(slice, shared, tasks()))
 
 
 def test_a_scheduler_without_workers_is_reported(tmp_path, monkeypatch):
