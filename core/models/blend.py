@@ -1,6 +1,7 @@
 """A weighted mean of fitted pipelines: what every run's model is."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from foldwise.schemas.target import Kind
 from foldwise.search.executor import Threads
 from foldwise.search.fitted import Chain
+from foldwise.steps import Columns, takes_columns
 
 _BLOCK_ROWS = 25_000
 _ROWS_WORTH_THREADS = 2_000
@@ -49,11 +51,12 @@ class Blend:
 
     def _predict(self, X: Any, offset: np.ndarray | None) -> np.ndarray:
         matrices: dict[tuple[int, ...], Any] = {}  # members of one fold share their steps
+        columns = cache(partial(Columns.of, X))
         total: Any = 0
         for chain, weight in zip(self.chains, self.weights, strict=True):
             steps = tuple(map(id, chain.steps))
             if steps not in matrices:
-                matrices[steps] = chain.transform(X)
+                matrices[steps] = chain.transform(columns() if takes_columns(chain.steps) else X)
             prediction = chain.predict_prepared(X, matrices[steps], offset)
             total = total + weight * bounded(prediction, self.kind)
         return sharpened(total, self.sharpness)
