@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.evaluation.probes import Predict, Probe, run_probes
-from foldwise.rows import Rows
+from foldwise.rows import Rows, spaced
 
 _GRID = 12
 _MOST_LEVELS = 8
@@ -42,28 +42,35 @@ def partial_dependence(
     if not grids:
         return []
     size = np.clip(budget // sum(map(len, grids.values())), *_ROWS)
-    rows = np.arange(min(size, len(table)))
-    probes = [Probe(rows, {name: value}) for name, grid in grids.items() for value in grid]
-    weight = None if table.weight is None else table.weight[rows]
+    size = min(size, len(table))
+    probes = [
+        Probe(np.full(size, row), table.X.columns.get_indexer([name]))
+        for name, grid in grids.items()
+        for row in grid
+    ]
+    weight = None if table.weight is None else table.weight[:size]
     means = (
         np.average(each, axis=0, weights=weight) for each in run_probes(predict, table, probes)
     )
     return [
-        Dependence(name, grid, np.array([next(means) for _ in grid]))
+        Dependence(name, table.X[name].iloc[grid].to_numpy(), np.array([next(means) for _ in grid]))
         for name, grid in grids.items()
     ]
 
 
 def _grid(column: pd.Series) -> np.ndarray:
-    """Observed values only: the commonest levels, or quantiles without the far tails."""
+    """A row for each value to try: the commonest levels, or quantiles without the far tails."""
+    seen = column.reset_index(drop=True).dropna().sort_values()
+    distinct = seen.drop_duplicates()
     if isinstance(column.dtype, pd.CategoricalDtype):
-        sizes = column.value_counts().head(_MOST_LEVELS)
-        return sizes.index[sizes > 0].sort_values().to_numpy(object)
-    seen = np.sort(column.dropna().to_numpy())
-    if len(distinct := np.unique(seen)) <= _GRID:
-        return distinct
-    grid = np.unique(seen[(np.linspace(0.02, 0.98, _GRID) * len(seen)).astype(int)])
-    return grid if len(grid) > 2 else distinct[np.linspace(0, len(distinct) - 1, _GRID).astype(int)]
+        distinct = distinct[distinct.isin(seen.value_counts().index[:_MOST_LEVELS])]
+    elif len(distinct) > _GRID:
+        middle = seen.iloc[(np.linspace(0.02, 0.98, _GRID) * len(seen)).astype(int)]
+        is_varied = middle.nunique() > 2
+        distinct = (
+            middle.drop_duplicates() if is_varied else distinct.iloc[spaced(len(distinct), _GRID)]
+        )
+    return distinct.index.to_numpy()
 
 
 def decision_regions(classify: Predict, table: Rows, columns: list[str]) -> Regions:
@@ -71,9 +78,9 @@ def decision_regions(classify: Predict, table: Rows, columns: list[str]) -> Regi
     points = table.X.loc[known, columns].to_numpy()[:_PLANE_POINTS]
     edges = [np.linspace(*_padded(table.X[name]), _PLANE + 1) for name in columns]
     centres = np.meshgrid(*((each[:-1] + each[1:]) / 2 for each in edges), indexing="ij")
-    values = {name: _typical(column) for name, column in table.X.items()}
-    values |= {name: grid.ravel() for name, grid in zip(columns, centres, strict=True)}
-    (classes,) = run_probes(classify, table, [Probe(np.zeros(_PLANE**2, int), values)])
+    plane = _typical(table.X).iloc[np.zeros(_PLANE**2, int)].reset_index(drop=True)
+    plane[columns] = np.column_stack([each.ravel() for each in centres])
+    classes = classify(plane, None)
     actual = table.y[known][:_PLANE_POINTS]
     return Regions(columns, edges, classes.reshape(_PLANE, _PLANE), points, actual)
 
@@ -84,9 +91,12 @@ def _padded(column: pd.Series) -> tuple[float, float]:
     return low - room, high + room
 
 
-def _typical(column: pd.Series) -> np.ndarray:
-    seen = column.dropna()
-    if seen.empty:
-        return column.iloc[0]
-    is_measured = seen.dtype.kind in "fM"
-    return np.sort(seen)[len(seen) // 2] if is_measured else seen.value_counts().index[0]
+def _typical(X: pd.DataFrame) -> pd.DataFrame:
+    """One row, of each number's or date's median and each other column's commonest value."""
+    medians = X.select_dtypes(float).quantile([0.5], interpolation="higher")
+    rest = {}
+    for name, column in X.select_dtypes(exclude=float).items():
+        seen = column.dropna()
+        ranked = seen.sort_values()[len(seen) // 2 :] if seen.dtype.kind == "M" else seen.mode()
+        rest[name] = (ranked if len(ranked) else column).array[:1]
+    return pd.concat([medians, pd.DataFrame(rest, medians.index)], axis=1)[X.columns]

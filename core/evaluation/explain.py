@@ -16,6 +16,7 @@ from foldwise.evaluation.metrics import metric_named
 from foldwise.evaluation.probes import MOST_CELLS_A_CALL, some_rows
 from foldwise.evaluation.study import Study
 from foldwise.features import telling_words
+from foldwise.models.blend import Blend
 from foldwise.rows import Rows
 from foldwise.schemas.notice import Notice
 
@@ -92,7 +93,7 @@ def _probed(study: Study, found: Explanation) -> Explanation:
     on_test_rows = len(split.test) >= _LEAST_TEST_ROWS
     rows = split.test if on_test_rows else split.train
     table = some_rows(rows, min(budget // 4, _POOL), seed, by_class=n_classes > 0)
-    columns = leading_columns(predict, table, budget // 3, seed)
+    columns = leading_columns(_sketch(study).predict, table, budget // 3, seed)
     metric = metric_named(None, split.target)
     importance = permutation_importance(predict, table, columns, metric, budget, seed)
     drivers = importance.loc[importance["importance"] > 0, "column"]
@@ -108,6 +109,13 @@ def _probed(study: Study, found: Explanation) -> Explanation:
         dependence=partial_dependence(predict, typical, plotted, budget // 4),
         regions=_regions(study, typical, numbers) if n_classes else None,
     )
+
+
+def _sketch(study: Study) -> Blend:
+    """One fit of each member, where the model has one for each fold: enough to screen columns."""
+    model, weights = study.model, [weight for _, weight in study.selection.members]
+    last = np.searchsorted(np.cumsum(model.weights), np.cumsum(weights) - 1e-9)
+    return replace(model, chains=[model.chains[i] for i in last], weights=weights)
 
 
 def _regions(study: Study, typical: Rows, numbers: list[str]) -> Regions | None:

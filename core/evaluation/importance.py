@@ -19,18 +19,15 @@ def leading_columns(predict: Predict, table: Rows, budget: int, seed: int) -> li
 
     A very wide table is narrowed in rounds, by shuffling blocks of columns together.
     """
-    rng, columns = np.random.default_rng(seed), list(table.X.columns)
+    rng, columns = np.random.default_rng(seed), np.arange(table.X.shape[1])
     while len(columns) > _MOST_COLUMNS:
         blocks = [columns[start::_MOST_BLOCKS] for start in range(min(len(columns), _MOST_BLOCKS))]
         size = min(len(table), max(_LEAST_SCREENING_ROWS, budget // len(blocks)))
-        probes = [_shuffled(table, size, block, rng) for block in [[], *blocks]]
-        intact, *shuffled = run_probes(predict, table, probes)
+        intact, *shuffled = run_probes(predict, table, _shuffles(len(table), size, blocks, rng))
         moved = np.array([np.abs(each - intact).mean() for each in shuffled])
-        kept = np.argsort(-moved, kind="stable")[
-            : np.clip(np.count_nonzero(moved), 1, _MOST_COLUMNS)
-        ]
-        columns = [name for i in kept for name in blocks[i]]
-    return columns
+        most = np.clip(np.count_nonzero(moved), 1, _MOST_COLUMNS)
+        columns = np.concatenate([blocks[i] for i in np.argsort(-moved, kind="stable")[:most]])
+    return list(table.X.columns[columns])
 
 
 def permutation_importance(
@@ -40,8 +37,8 @@ def permutation_importance(
     rng = np.random.default_rng(seed)
     size = min(len(table), budget // (len(columns) + 1))
     repeats = int(np.clip(budget // (size * len(columns)), 1, _MOST_REPEATS))
-    shuffles = [[], *([name] for name in columns for _ in range(repeats))]
-    answers = run_probes(predict, table, [_shuffled(table, size, each, rng) for each in shuffles])
+    singles = table.X.columns.get_indexer(columns).repeat(repeats)[:, None]
+    answers = run_probes(predict, table, _shuffles(len(table), size, list(singles), rng))
     y, weight = table.y[:size], None if table.weight is None else table.weight[:size]
     assert metric.losses is not None
     losses = np.array([metric.losses(Sample(y, answer)) for answer in answers])
@@ -58,7 +55,8 @@ def permutation_importance(
     return found.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
 
-def _shuffled(table: Rows, size: int, columns: list[str], rng: np.random.Generator) -> Probe:
-    """The table's first rows, with these columns taken from any of its rows."""
-    donors = rng.permutation(len(table))[:size]
-    return Probe(np.arange(size), {name: table.X[name].array[donors] for name in columns})
+def _shuffles(
+    rows: int, size: int, blocks: list[np.ndarray], rng: np.random.Generator
+) -> list[Probe]:
+    """The first rows as they are, then with each block of columns taken from any rows."""
+    return [Probe(rng.permutation(rows)[:size], block) for block in [np.array([], int), *blocks]]

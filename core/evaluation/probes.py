@@ -1,11 +1,10 @@
 """Asking a fitted model about altered rows, in few calls and within a budget of rows."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from foldwise.rows import Rows
 
@@ -16,37 +15,43 @@ MOST_CELLS_A_CALL = 10_000_000
 
 @dataclass(frozen=True)
 class Probe:
-    """Some rows of a table, with other values in some columns."""
+    """The first rows of a table, with some columns taken from other rows."""
 
-    rows: np.ndarray
-    values: Mapping[str, ArrayLike]  # one for all the rows, or one for each
+    donors: np.ndarray  # the other row, for each
+    columns: np.ndarray  # by position
 
 
 def run_probes(predict: Predict, table: Rows, probes: Sequence[Probe]) -> list[np.ndarray]:
-    """The predictions for each probe. A call has a fixed cost, so probes share calls."""
+    """The predictions for each probe, all of one size. A call has a fixed cost, so they share."""
+    size = len(probes[0].donors)
+    together = max(1, MOST_CELLS_A_CALL // (size * table.X.shape[1]))
     answers = []
-    for batch in _batches(probes, MOST_CELLS_A_CALL // table.X.shape[1]):
-        ends = np.cumsum([len(probe.rows) for probe in batch])
-        stacked = table.take(np.concatenate([probe.rows for probe in batch]))
-        names = dict.fromkeys(name for probe in batch for name in probe.values)
-        altered = {name: stacked.X[name].array.copy() for name in names}
-        for probe, end in zip(batch, ends, strict=True):
-            for name, values in probe.values.items():
-                altered[name][end - len(probe.rows) : end] = values
-        parts = [stacked.X.drop(columns=list(names)), pd.DataFrame(altered, stacked.X.index)]
-        X = pd.concat(parts, axis=1)[table.X.columns].reset_index(drop=True)
-        answers += np.split(predict(X, stacked.offset), ends[:-1])
+    for start in range(0, len(probes), together):
+        batch = probes[start : start + together]
+        offset = None if table.offset is None else np.tile(table.offset[:size], len(batch))
+        answers += np.split(predict(_stacked(table.X, batch), offset), len(batch))
     return answers
 
 
-def _batches(probes: Sequence[Probe], most_rows: int) -> Iterator[Sequence[Probe]]:
-    size = max(1, most_rows // max((len(probe.rows) for probe in probes), default=1))
-    return (probes[start : start + size] for start in range(0, len(probes), size))
+def _stacked(X: pd.DataFrame, probes: Sequence[Probe]) -> pd.DataFrame:
+    size = len(probes[0].donors)
+    # For each column, the row that each of its cells comes from.
+    source = np.tile(np.arange(size, dtype=np.int32), (X.shape[1], len(probes)))
+    for i, probe in enumerate(probes):
+        source[probe.columns, i * size : (i + 1) * size] = probe.donors
+    # Numbers go as one block: a Series for each would cost a wide table more than its model.
+    is_number = (X.dtypes == np.float64).to_numpy()
+    numbers = np.take_along_axis(X.loc[:, is_number].to_numpy().T, source[is_number], axis=1)
+    rest = {X.columns[j]: X.iloc[:, j].array[source[j]] for j in np.flatnonzero(~is_number)}
+    block = pd.DataFrame(numbers.T, columns=X.columns[is_number], copy=False)
+    return pd.concat([block, pd.DataFrame(rest, block.index)], axis=1)[X.columns]
 
 
 def some_rows(rows: Rows, size: int, seed: int, *, by_class: bool = False) -> Rows:
-    """A random sample. `by_class` favours rare classes, and weights them back."""
+    """A random sample of those that count. `by_class` favours rare ones, and weights them back."""
     rng = np.random.default_rng(seed)
+    if rows.weight is not None and not rows.weight.all():
+        rows = rows.take(rows.weight > 0)
     if len(rows) <= size or not by_class:
         return rows.take(rng.choice(len(rows), min(size, len(rows)), replace=False))
     sizes = np.bincount(rows.y)
