@@ -88,9 +88,9 @@ def _neglected_classes(study: Study, sample: Sample) -> Iterator[Notice]:
     if missed := named((sample.predicted[0] == 0) & (sample.actual[0] > 0)):
         yield Notice(
             f"The model never predicts {missed} on the test rows. Use its probabilities, or "
-            "state `costs` if missing that class matters.",
+            "state costs in the recipe if missing that class matters.",
             f"El modelo nunca predice {missed} en las filas de prueba. Use sus probabilidades, o "
-            "indique `costs` si importa no detectar esa clase.",
+            "indique costes (costs) si importa no detectar esa clase.",
             serious=True,
         )
 

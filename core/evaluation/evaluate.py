@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.evaluation import classes
-from foldwise.evaluation.bootstrap import draw_resamples, interval
+from foldwise.evaluation.bootstrap import draw_resamples, flawless_interval, interval
+from foldwise.evaluation.clusters import clusters
 from foldwise.evaluation.concerns import concerns
 from foldwise.evaluation.decision import Decision, cost_matrix, fit_decision
 from foldwise.evaluation.metrics import Metric, all_metrics, cost_metric, why_undefined
@@ -19,6 +20,7 @@ from foldwise.schemas.notice import Notice
 from foldwise.search.fitted import fit_candidate
 
 LAST_VALUE = "last_value"
+_SHARES_OF_ROWS = ("accuracy", "coverage")
 _ROWS_FOR_BASELINE_RULE = 20_000
 
 
@@ -51,12 +53,16 @@ def evaluate(study: Study) -> Evaluation:
     resampled = replace(sample, resamples=resamples)
     test = _scores(sample, metrics)
     draws = {metric.name: metric.values(resampled) for metric in metrics}
+    intervals = {name: interval(test[name], draws[name], resamples.n_units) for name in test}
+    for name in _SHARES_OF_ROWS:
+        if test.get(name) == 1:
+            intervals[name] = flawless_interval(resamples.n_units)
     found = Evaluation(
         sample,
         _predictions(study, sample, split.test.ids),
         _tables(study, sample, split.test_frame, metrics),
         test,
-        {name: interval(test[name], draws[name], resamples.n_units) for name in test},
+        intervals,
         {name: why_undefined(sample) for name, value in test.items() if np.isnan(value)},
         _scores(baseline, shared),
         _scores(last_value, shared) if last_value else {},
@@ -124,10 +130,9 @@ def _last_value(study: Study) -> Sample | None:
 def _resamples(split: Split) -> Resamples:
     spec = split.recipe.split
     return draw_resamples(
-        len(split.test),
+        clusters(split.test_frame, spec, slice(None)),
         spec.seed,
-        groups=split.test_frame[spec.group].to_numpy() if spec.group else None,
-        in_time_order=spec.time is not None,
+        in_time_order=spec.time is not None and spec.group is None,
         draws=int(np.clip(4000 // max(split.target.n_classes, 1), 200, 1000)),
     )
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from foldwise.evaluation.metrics import Metric
+from foldwise.evaluation.clusters import clusters
+from foldwise.evaluation.evaluate import judged
 from foldwise.evaluation.probes import some_rows
 from foldwise.evaluation.study import Split, Study
 from foldwise.models.blend import Blend
@@ -82,10 +83,10 @@ def split_error(pairs: np.ndarray, check: Rows) -> tuple[float, float]:
 
 def _shuffled(split: Split, positions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """In random order, with each group's rows together."""
-    if (group := split.recipe.split.group) is None:
+    if split.recipe.split.group is None:
         return rng.permutation(positions)
-    codes, names = pd.factorize(split.train_frame[group].iloc[positions])
-    return positions[np.argsort(rng.permutation(len(names))[codes], kind="stable")]
+    codes = clusters(split.train_frame, split.recipe.split, positions)
+    return positions[np.argsort(rng.permutation(codes.max() + 1)[codes], kind="stable")]
 
 
 def _refit(study: Study, positions: np.ndarray) -> Blend | None:
@@ -103,10 +104,10 @@ def _curve(study: Study, order: np.ndarray, check: Rows) -> pd.DataFrame:
         positions = order[: round(share * len(order))]
         if model := _refit(study, positions):
             seen = study.split.train.take(positions[:_MOST_SCORED_ROWS])
-            scores = (_score(study.split.metric, model, rows) for rows in (seen, check))
+            scores = (_score(study, model, rows) for rows in (seen, check))
             points.append((len(positions), *scores))
     return pd.DataFrame(points, columns=["rows", "train", "validation"])
 
 
-def _score(metric: Metric, model: Blend, rows: Rows) -> float:
-    return metric.score(rows.y, model.predict(rows.X, rows.offset), rows.weight)
+def _score(study: Study, model: Blend, rows: Rows) -> float:
+    return study.split.metric.of(judged(rows, model.predict(rows.X, rows.offset), study.decision))

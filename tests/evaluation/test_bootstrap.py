@@ -13,8 +13,9 @@ NUMBER = Target("y", "regression")
 BINARY = Target("y", "binary", classes=(0, 1))
 
 
-def bounds(metric, sample, seed, **keys):
-    resamples = draw_resamples(len(sample.y), seed, draws=400, **keys)
+def bounds(metric, sample, seed, groups=None, **keys):
+    cluster = np.arange(len(sample.y)) if groups is None else groups
+    resamples = draw_resamples(cluster, seed, draws=400, **keys)
     resampled = metric.values(replace(sample, resamples=resamples))
     return interval(metric.of(sample), resampled, resamples.n_units)
 
@@ -62,6 +63,16 @@ def test_errors_that_persist_are_covered_when_drawn_in_runs():
         return errors(10 + np.convolve(rng.normal(size=905), np.ones(6) / 6, "valid"))
 
     found = coverage(metric_named("mae", NUMBER), draw, 10, in_time_order=True)
+    assert found == pytest.approx(0.95, abs=0.035)
+
+
+def test_rows_of_one_time_are_drawn_together():
+    times = np.repeat(np.arange(10), 200)
+
+    def draw(rng):
+        return errors(10 + rng.normal(size=10)[times] + rng.normal(size=2000))
+
+    found = coverage(metric_named("mae", NUMBER), draw, 10, 200, groups=times, in_time_order=True)
     assert found == pytest.approx(0.95, abs=0.035)
 
 

@@ -116,6 +116,33 @@ def test_time_order_gives_newey_west_errors():
     assert_agrees(effects_of(shuffled, "regression", split={"time": "day"}, exclude=["day"]), peer)
 
 
+def test_a_panel_gets_driscoll_kraay_errors():
+    frame = outcomes("regression").assign(month=np.arange(300) // 10)
+    keys = {"time": frame["month"].to_numpy(), "maxlags": newey_west_lags(30)}
+    peer = sm.OLS(frame["y"], design(frame)).fit(cov_type="hac-groupsum", cov_kwds=keys)
+    effects = effects_of(frame, "regression", split={"time": "month"}, exclude=["month"])
+    assert_agrees(effects, peer)
+
+
+@pytest.mark.parametrize(("times", "rows_each"), [(120, 1), (30, 100)])
+def test_intervals_cover_under_shocks_that_last_or_are_shared(times, rows_each):
+    rng, month = np.random.default_rng(0), np.arange(times).repeat(rows_each)
+
+    def shocks():
+        return np.convolve(rng.normal(size=times + 1), [0.7, 0.7], "valid")[month]
+
+    def table():
+        x = shocks() + rng.normal(0, 0.5, len(month))
+        return pd.DataFrame({"x": x, "month": month, "y": x + shocks() + rng.normal(size=len(x))})
+
+    split = split_of(table(), "y", split={"test": 0, "time": "month"}, exclude=["month"])
+    trains = (Rows(frame[["x"]], frame["y"].to_numpy()) for frame in (table() for _ in range(200)))
+    slopes = pd.DataFrame(
+        [plain_model(replace(split, train=each)).effects.loc[1] for each in trains]
+    )
+    assert ((slopes["low"] < 1) & (slopes["high"] > 1)).mean() == pytest.approx(0.95, abs=0.035)
+
+
 def test_overdispersed_counts_with_exposure_get_robust_errors():
     rng = np.random.default_rng(0)
     frame = outcomes("count").assign(years=rng.uniform(1, 20, 300))

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 from sklearn import metrics as sk
 from support.library import study_of
 from support.outcomes import outcomes, target_of
@@ -74,6 +75,29 @@ def test_test_rows_unlike_the_training_rows_raise_warnings():
     text = " ".join(notice.en for notice in found.notices)
     assert "worse than in validation" in text
     assert "short of the 90% intended" in text
+
+
+def test_a_perfect_accuracy_has_the_exact_interval():
+    frame = outcomes("binary").assign(x=lambda rows: rows["x"] + 20 * (rows["y"] == "yes"))
+    _, found = evaluated(frame)
+    rows = len(found.predictions)
+    assert found.intervals["accuracy"] == pytest.approx(
+        tuple(binomtest(rows, rows).proportion_ci())
+    )
+
+
+@pytest.mark.parametrize("key", ["time", "group"])
+def test_a_test_source_may_come_in_any_order_or_without_its_groups(tmp_path, key):
+    frame = outcomes("regression", n=600).assign(unit=np.arange(600))
+    later = frame[300:].assign(y=frame["y"] + np.sin(frame["unit"] / 30))
+
+    def interval(rows):
+        rows.to_csv(tmp_path / "test.csv", index=False)
+        split = {key: "unit", "test_source": {"path": str(tmp_path / "test.csv")}}
+        return evaluated(frame[:300], split=split, features=["x", "z"])[1].intervals["rmse"]
+
+    other = later.sample(frac=1, random_state=0) if key == "time" else later.drop(columns="unit")
+    assert interval(other) == pytest.approx(interval(later))
 
 
 def test_a_forecast_is_compared_with_the_last_value():

@@ -53,6 +53,11 @@ def test_a_sample_by_class_keeps_rare_rows_and_the_class_shares():
     assert np.average(part.y, weights=part.weight) == pytest.approx(0.005)
 
 
+def test_a_sample_leaves_out_rows_without_weight():
+    weight = (np.arange(1000) < 10) * 1.0
+    assert list(some_rows(Rows(normal_table(1000, 1), None, weight), 15, 0).weight) == [1] * 10
+
+
 def test_partial_dependence_equals_scikit_learn():
     X = normal_table(150, 2)
     model = KNeighborsRegressor().fit(X, X["c0"] * X["c1"] + X["c0"] ** 2)
@@ -137,6 +142,14 @@ def test_the_error_splits_into_its_known_parts():
     pairs = 2 + rng.normal(0, 0.5, (3, 2, 20_000))
     check = Rows(np.zeros(20_000), rng.normal(size=20_000))
     assert split_error(pairs, check) == pytest.approx((0.25, 2**2 + 1), rel=0.03)
+
+
+def test_the_learning_curve_uses_the_models_threshold():
+    keys = {"models": "linear", "metric": "recall", "threshold": 1e-6, "explain": "full"}
+    curve = explain(
+        study_of(outcomes("binary", n=1000), target_of("binary"), **keys)
+    ).learning.curve
+    assert list(curve["validation"]) == [1] * 5
 
 
 def test_full_explanation_tells_a_noisy_fit_from_a_stiff_one():

@@ -20,7 +20,9 @@ class Basis:
 
     def project(self, X: np.ndarray) -> np.ndarray:
         """With a leading column of ones."""
-        return np.column_stack([np.ones(len(X)), (X - self.centre) @ self.rotation])
+        projected = np.ones((1 + self.rotation.shape[1], len(X)))
+        np.matmul(self.rotation.T, (X - self.centre).T, out=projected[1:])
+        return projected.T
 
 
 def find_basis(X: np.ndarray) -> Basis:

@@ -40,21 +40,21 @@ class Chain:
         self, rows: Design, blocks: list[Block], extra: list[np.ndarray], rng: np.random.Generator
     ) -> None:
         self.design, self.rng = rows, rng
-        table = np.column_stack([rows.X, *extra, np.ones(len(rows))])
-        self.centre, self.scale = np.nanmean(table, axis=0), np.nanstd(table, axis=0)
-        self.scale[self.scale == 0] = 1
-        self.centre[-1] = 0
+        table = np.vstack([rows.X.T, *extra, np.ones(len(rows))]).T
+        self.centre, self.scale = np.zeros(table.shape[1]), np.ones(table.shape[1])
         self.gaps = []
         for block, span in zip(blocks, spans(blocks), strict=True):
-            if block.levels:
-                self.centre[span], self.scale[span] = 0, 1
             is_blank = np.isnan(table[:, span.start])
             if is_blank.any():
                 donors = rng.choice(np.flatnonzero(~is_blank), is_blank.sum())
                 table[is_blank, span] = table[donors, span]
                 others = np.delete(np.arange(table.shape[1]), span)
                 self.gaps.append(_Gap(span, others, np.flatnonzero(is_blank), bool(block.levels)))
-        self.table = np.ascontiguousarray((table - self.centre) / self.scale)
+        for j, column in enumerate(table.T):
+            if ((column != 0) & (column != 1)).any():
+                self.centre[j], self.scale[j] = column.mean(), column.std() or 1
+                column[:] = (column - self.centre[j]) / self.scale[j]
+        self.table = np.ascontiguousarray(table)
 
     def completed(self) -> Design:
         X = self.design.X.copy(order="F")

@@ -38,18 +38,27 @@ def variances(fit: Fit, rows: Design, errors: Errors, cluster: np.ndarray) -> np
         return np.where(np.isnan(fit.estimates), np.nan, found)
     n, df = len(rows), max(len(rows) - fit.rank, 1)
     scores, factor = fit.scores(rows), n / df
-    if errors == "cluster":
-        groups = int(cluster.max()) + 1
+    groups = int(cluster.max()) + 1
+    if errors in ("cluster", "time"):
         scores = sparse.csr_array((np.ones(n), (cluster, np.arange(n)))) @ scores
         factor = groups / (groups - 1) * (n - 1) / df if groups > 1 else np.nan
-    elif errors == "time":
-        scores = _moving_sums(scores, newey_west_lags(n) + 1)
+    if errors == "time":  # of each time's sum, as Driscoll and Kraay do for panels
+        scores = _moving_sums(scores, newey_west_lags(groups) + 1)
     found = factor * ((bread @ (scores.T @ scores)) * bread).sum(axis=1)
     return np.where(np.isnan(fit.estimates), np.nan, np.maximum(found, 0))
 
 
+def degrees_of_freedom(fit: Fit, rows: int, errors: Errors, cluster: np.ndarray) -> float:
+    groups = int(cluster.max()) + 1
+    if errors == "cluster":
+        return groups - 1
+    if errors == "time":  # a wide window leaves few independent stretches
+        return groups / (newey_west_lags(groups) + 1)
+    return rows - fit.rank if fit.target.kind == "regression" else np.inf
+
+
 def lone_levels(blocks: list[Block], X: np.ndarray, cluster: np.ndarray) -> list[str]:
-    """Terms that compare a level seen in only one row or group.
+    """Terms that compare a level seen in only one row, group or time.
 
     Its residuals sum to zero there, so a sandwich would show an effect far surer than it is.
     """
@@ -64,9 +73,9 @@ def lone_levels(blocks: list[Block], X: np.ndarray, cluster: np.ndarray) -> list
     return terms
 
 
-def newey_west_lags(rows: int) -> int:
+def newey_west_lags(times: int) -> int:
     """Wider than the textbook rule, which understates errors that persist."""
-    return int(1.3 * np.sqrt(rows))
+    return int(1.3 * np.sqrt(times))
 
 
 def _moving_sums(scores: np.ndarray, width: int) -> np.ndarray:

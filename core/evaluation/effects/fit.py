@@ -61,7 +61,9 @@ def fit_plain(rows: Design, target: Target, near: Fit | None = None) -> Fit:
     start = near.point if near and not any(near.reasons) and basis.kept.all() else None
     solution = likelihood.solve(rows, start)
     point, to_terms = solution.point, _to_terms(basis, target, len(classes))
-    inverse = invert(likelihood.information(point, rows), np.eye(len(point)))
+    known = solution.information
+    information = likelihood.information(point, rows) if known is None else known
+    inverse = invert(information, np.eye(len(point)))
     reasons = _reasons(basis, target, len(classes))
     separated = _separated(to_terms, inverse, rows, target)
     for position in separated:

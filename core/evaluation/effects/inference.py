@@ -8,8 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
+from foldwise.evaluation.clusters import clusters
 from foldwise.evaluation.effects import remarks
-from foldwise.evaluation.effects.covariance import Errors, choose_errors, lone_levels, variances
+from foldwise.evaluation.effects.covariance import (
+    Errors,
+    choose_errors,
+    degrees_of_freedom,
+    lone_levels,
+    variances,
+)
 from foldwise.evaluation.effects.fit import Fit, fit_plain
 from foldwise.evaluation.effects.imputation import impute, rubin
 from foldwise.evaluation.effects.plan import Plan, plan_effects
@@ -40,7 +47,7 @@ def plain_model(split: Split) -> PlainModel:
     if reason := _why_no_fit(plan, rows):
         effects = pd.DataFrame({"term": ["intercept", *plan.terms], "note": reason})
         return PlainModel(_with_left_out(effects, plan, target), plan, [remarks.not_fitted(reason)])
-    cluster = _clusters(split, plan)
+    cluster = clusters(split.train_frame, split.recipe.split, plan.positions)
     completions = _completions(split, plan, rows, cluster)
     first = next(completions)
     fit = fit_plain(first, target)
@@ -52,7 +59,7 @@ def plain_model(split: Split) -> PlainModel:
     effects = _terms(fit, plan, target)
     lone = [] if errors == "model" else lone_levels(plan.blocks, rows.X, cluster)
     spreads = np.where(effects["term"].isin(lone), np.nan, found)
-    df = _degrees_of_freedom(fit, len(rows), errors, cluster)
+    df = degrees_of_freedom(fit, len(rows), errors, cluster)
     effects = effects.join(_tests(*rubin(np.array([each.estimates for each in fits]), spreads, df)))
     effects = _with_ratios(effects.assign(note=_notes(fits, spreads)), target, fit)
     notices = list(_notices(split, plan, fit, errors, effects, int(cluster.max()) + 1))
@@ -68,6 +75,8 @@ def _notices(
     yield remarks.on_errors(errors, split.recipe.split.group, fit.dispersion)
     if errors == "cluster" and groups < _FEW_GROUPS:
         yield remarks.on_few_groups(groups)
+    if errors == "time" and groups < _FEW_GROUPS:
+        yield remarks.on_few_times(groups)
     if separated := list(effects.loc[effects["note"] == remarks.SEPARATION, "term"].unique()):
         yield remarks.on_separation(separated)
     if remarks.NOT_CONVERGED in fit.reasons:
@@ -76,8 +85,7 @@ def _notices(
 
 def design_rows(split: Split, plan: Plan, positions: np.ndarray) -> Design:
     """Weights get a mean of 1: they say whom a row stands for, not how often it occurs."""
-    columns = [block.column for block in plan.blocks]
-    rows = split.train.with_features(split.train.X[columns]).take(positions)
+    rows = split.train.take(positions)
     weight = np.ones(len(rows)) if rows.weight is None else rows.weight
     X = design_matrix(plan.blocks, rows.X)
     return Design(X, rows.y, weight * len(rows) / (weight.sum() or 1), rows.offset)
@@ -93,23 +101,11 @@ def _why_no_fit(plan: Plan, rows: Design) -> Notice | None:
     return remarks.CONSTANT_TARGET if np.ptp(rows.y) == 0 else None
 
 
-def _clusters(split: Split, plan: Plan) -> np.ndarray:
-    if (group := split.recipe.split.group) is None:
-        return np.arange(len(plan.positions))
-    return pd.factorize(split.train_frame[group].iloc[plan.positions])[0]
-
-
 def _completions(split: Split, plan: Plan, rows: Design, cluster: np.ndarray) -> Iterator[Design]:
     if not plan.imputations:
         return iter([rows])
     seed = split.recipe.split.seed
     return impute(rows, plan.blocks, split.target, cluster, plan.imputations, seed)
-
-
-def _degrees_of_freedom(fit: Fit, rows: int, errors: Errors, cluster: np.ndarray) -> float:
-    if errors == "cluster":
-        return float(cluster.max())
-    return rows - fit.rank if fit.target.kind == "regression" else np.inf
 
 
 def _terms(fit: Fit, plan: Plan, target: Target) -> pd.DataFrame:

@@ -23,6 +23,7 @@ class Solution:
     point: np.ndarray
     deviances: list[float]  # after each step
     converged: bool = True
+    information: np.ndarray | None = None  # where the solver has it already
 
 
 class Likelihood(ABC):
@@ -93,7 +94,8 @@ class Normal(Likelihood):
         information = self.information(point, rows)
         for _ in range(2):  # the second pass removes the rounding of the first
             point = point + invert(information, self.residuals(point, rows)[:, 0] @ rows.X)
-        return Solution(point, [float(rows.weight @ (rows.y - rows.X @ point) ** 2)])
+        deviance = float(rows.weight @ (rows.y - rows.X @ point) ** 2)
+        return Solution(point, [deviance], information=information)
 
 
 class Poisson(_Iterated):

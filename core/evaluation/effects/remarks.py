@@ -12,8 +12,8 @@ SEPARATION = Notice(
 )
 NOT_CONVERGED = Notice("the fit did not converge", "el ajuste no convergió")
 NO_ERROR = Notice(
-    "no robust error: it rests on one row or group",
-    "sin error robusto: depende de una fila o un grupo",
+    "no robust error: it rests on one row, group or time",
+    "sin error robusto: depende de una fila, un grupo o un instante",
 )
 MANY_LEVELS = Notice(
     "left out for its many levels; name it in effects.features to include it",
@@ -101,6 +101,15 @@ def on_few_groups(groups: int) -> Notice:
     return Notice(
         f"With only {groups} groups, clustered standard errors tend to be too small.",
         f"Con solo {groups} grupos, los errores por conglomerados tienden a quedarse cortos.",
+    )
+
+
+def on_few_times(times: int) -> Notice:
+    return Notice(
+        f"Rows of one time may share their errors, and there are only {times} times, so the "
+        "intervals are wide.",
+        f"Las filas de un mismo instante pueden compartir errores, y solo hay {times} instantes, "
+        "así que los intervalos son amplios.",
     )
 
 

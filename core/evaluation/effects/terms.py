@@ -40,7 +40,7 @@ class Block:
             return column.to_numpy(float)[:, None]
         codes = pd.Index(self.levels).get_indexer(column)
         dummies = np.vstack([np.eye(len(self.levels))[:, 1:], np.full(len(self.terms), np.nan)])
-        return dummies[codes]
+        return dummies.T.take(codes, axis=1).T
 
 
 def block_for(column: pd.Series, labels: Mapping[float, str] | None = None) -> Block:
@@ -49,7 +49,7 @@ def block_for(column: pd.Series, labels: Mapping[float, str] | None = None) -> B
     if column.dtype.kind == "M":
         return Block(name, (name,), origin=column.min().normalize())
     if isinstance(column.dtype, pd.CategoricalDtype):
-        seen = column.cat.remove_unused_categories().cat.categories
+        seen = column.cat.categories[column.value_counts(sort=False).to_numpy() > 0]
         levels = tuple(seen if column.cat.ordered else _sorted(seen))
         return Block(name, tuple(f"{name}={level}" for level in levels[1:]), levels, levels[0])
     if labels is None:
