@@ -29,7 +29,7 @@ def class_blocks(run: Run) -> Iterator[Block]:
 
 def _rule(run: Run) -> str:
     say, decision, target = run.say, run.study.decision, run.study.split.target
-    metric = say.metric(decision.tuned_for) if decision.tuned_for else ""
+    metric = say.metric_within(decision.tuned_for) if decision.tuned_for else ""
     if target.kind != "binary":
         if not metric:
             return say("The most probable class is predicted.", "Se predice la clase más probable.")
@@ -40,8 +40,8 @@ def _rule(run: Run) -> str:
     positive = target.classes[target.positive]
     threshold = number(decision.threshold) if decision.threshold else "0.5"
     text = say(
-        f"The positive class, “{positive}”, is predicted above a probability of {threshold}.",
-        f"La clase positiva, «{positive}», se predice si su probabilidad supera {threshold}.",
+        f"The positive class, “{positive}”, is predicted from a probability of {threshold} up.",
+        f"La clase positiva, «{positive}», se predice desde una probabilidad de {threshold}.",
     )
     tuned = say(
         f" That threshold was tuned on out-of-fold predictions ({metric}).",
@@ -136,6 +136,6 @@ def _calibration(run: Run) -> Chart:
     plot.dots(table["stated"], table["observed"], size=7)
     caption = say(
         "On the dashed line, probabilities mean what they say.",
-        "Sobre la línea discontinua, las probabilidades significan lo que dicen.",
+        "En la línea discontinua, las probabilidades significan lo que dicen.",
     )
     return Chart("calibration", say("Calibration", "Calibración"), plot.svg(), caption)

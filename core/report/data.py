@@ -35,7 +35,10 @@ def data_section(run: Run) -> Section:
         _columns(run),
         _joins(run),
         _left_out(run),
-        run.table(dataset.rejected, say("Rejected rows and cells", "Filas y celdas rechazadas")),
+        run.table(
+            dataset.rejected_in_both_languages,
+            say("Rejected rows and cells", "Filas y celdas rechazadas"),
+        ),
     ]
     return Section("data", say("Data", "Datos"), blocks)
 
@@ -45,7 +48,12 @@ def _columns(run: Run) -> Table:
     profile = dataset.profile[~dataset.profile["column"].isin(list(dataset.left_out))]
     shown = profile.head(_MOST_COLUMNS)
     rows = [
-        [row.column, say.term(row.type), percent(row.missing_share), row.summary]
+        [
+            row.column,
+            say.term(row.type),
+            percent(row.missing_share),
+            _summary(run, row.type, row.summary),
+        ]
         for row in shown.itertuples()
     ]
     head = [say.heading(name) for name in ("column", "type", "blank", "values")]
@@ -53,6 +61,10 @@ def _columns(run: Run) -> Table:
     target = [i for i, row in enumerate(rows) if row[0] == run.study.split.target.column]
     folded = title if len(rows) > _OPEN_COLUMNS else ""
     return Table(head, rows, "ttnq", folded, target, run.first_of(len(shown), len(profile)))
+
+
+def _summary(run: Run, column_type: str, summary: str) -> str:
+    return summary.replace("true", run.say("true", "sí")) if column_type == "boolean" else summary
 
 
 def _joins(run: Run) -> Table:

@@ -56,16 +56,18 @@ def _blocks(run: Run) -> Iterator[Block]:
 def importance_chart(run: Run, most: int, *, whiskers: bool = True) -> Chart:
     say, found = run.say, run.explanation
     top, columns = found.importance.head(most), run.study.split.train.X.shape[1]
-    metric = say.metric(DEFAULT_METRICS[run.study.split.target.kind])
+    metric = say.metric_within(DEFAULT_METRICS[run.study.split.target.kind])
     en, es = ("test", "prueba") if found.on_test_rows else ("training", "entrenamiento")
     caption = say(
         f"Rise in {metric} when the column is shuffled, on {en} rows.",
-        f"{metric}: aumento al barajar la columna, en filas de {es}.",
+        f"Aumento de {metric} al barajar la columna, en filas de {es}.",
     )
     if len(top) < columns:
         caption += say(
             f" The top {len(top)} of {columns}.", f" Las {len(top)} mayores de {columns}."
         )
+    if whiskers:
+        caption += say(" Lines are 95% intervals.", " Las líneas son intervalos del 95%.")
     low, high = (top["low"], top["high"]) if whiskers else ((), ())
     svg = bars(top["column"].tolist(), top["importance"], low, high, WIDE)
     return Chart(

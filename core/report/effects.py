@@ -10,7 +10,7 @@ from foldwise.evaluation.metrics import metric_named
 from foldwise.report.axis import Axis, linear_axis
 from foldwise.report.blocks import Block, Chart, Gallery, Paragraph, Run, Section, Table
 from foldwise.report.svg import ACCENT, MUTED, Plot, whisker
-from foldwise.report.wording import number, p_value, percent, span
+from foldwise.report.wording import number, p_value, percent, ratio, span
 
 _OPEN_TERMS = 30
 _CLEAREST = 15
@@ -110,13 +110,13 @@ def _table(run: Run, effects: pd.DataFrame, folded: str = "") -> Table:
     axis = linear_axis("", scaled, [0])
     columns = {
         "class": [say.cell(label) for label in shown["class"]] if "class" in shown else None,
-        "term": shown["term"],
+        "term": [_term(run, term) for term in shown["term"]],
         "estimate": shown["estimate"].map(number),
         "standard error": shown["std_error"].map(number),
-        "interval": map(span, shown["low"], shown["high"]),
+        "95% interval": map(span, shown["low"], shown["high"]),
         "p value": shown["p_value"].map(p_value),
         "rate ratio" if kind == "count" else "odds ratio": (
-            None if kind == "regression" else shown["ratio"].map(_ratio)
+            None if kind == "regression" else shown["ratio"].map(ratio)
         ),
         "": [
             say.cell(note) or ("" if np.isnan(ends[0]) else _mark(axis, *ends))
@@ -130,12 +130,16 @@ def _table(run: Run, effects: pd.DataFrame, folded: str = "") -> Table:
     return Table([say.heading(name) for name in kept], rows, align, folded, caption=caption)
 
 
+def _term(run: Run, term: str) -> str:
+    """The model's own constants are translated, and the user's columns are not."""
+    plain = run.explanation.plain
+    if term in plain.spread or term in plain.plan.left_out:
+        return term
+    return run.say(term, "constante" if term == "intercept" else term.replace("cut", "corte", 1))
+
+
 def _mark(axis: Axis, value: float, low: float, high: float) -> str:
     return whisker(axis, value, low, high, 0, MUTED if low <= 0 <= high else ACCENT)
-
-
-def _ratio(ratio: float) -> str:
-    return number(ratio, 4 if 1 <= ratio < 10 else 3)
 
 
 def _footnote(run: Run, fit: Fit) -> str:

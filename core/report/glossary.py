@@ -45,7 +45,17 @@ TITLES = {
     "own_steps": ("Your own steps", "Pasos propios"),
 }
 
+# What the stages write in a table where there is no value of the user's to show.
+PLACEHOLDERS = {
+    "(any)": "(cualquiera)",
+    "(blank)": "(vacío)",
+    "(constant)": "(constante)",
+    "(none)": "(ninguna)",
+    "(other)": "(otros)",
+}
+
 SPANISH = {
+    "95% interval": "intervalo del 95%",
     "above": "por encima",
     "action": "acción",
     "actual": "real",
@@ -73,20 +83,23 @@ SPANISH = {
     "features in": "variables de entrada",
     "features out": "variables de salida",
     "fill": "relleno",
+    "flag": "indicador",
+    "gaps": "huecos",
     "high": "superior",
     "higher": "más alto",
     "id": "identificador",
     "image": "imagen",
-    "interval": "intervalo",
     "keys": "claves",
     "level": "nivel",
     "levels": "niveles",
     "leverage": "apalancamiento",
     "low": "inferior",
     "lower": "más bajo",
+    "lower quartile": "cuartil inferior",
     "matched": "con pareja",
     "max": "máx.",
     "mean": "media",
+    "mean target": "media de la respuesta",
     "median": "mediana",
     "member": "miembro",
     "method": "método",
@@ -101,6 +114,7 @@ SPANISH = {
     "patterns": "patrones",
     "power": "potencia",
     "predicted": "predicho",
+    "predictor": "predictor",
     "prepared": "en escala preparada",
     "rarest": "el más raro",
     "rate ratio": "razón de tasas",
@@ -124,6 +138,7 @@ SPANISH = {
     "training": "entrenamiento",
     "type": "tipo",
     "unmatched": "sin pareja",
+    "upper quartile": "cuartil superior",
     "validation": "validación",
     "value": "valor",
     "values": "valores",

@@ -42,7 +42,9 @@ def figures(study: Study, evaluation: Evaluation, explanation: Explanation) -> d
     run = Run(study, evaluation, explanation, Voice(study.split.recipe.language))
     blocks = (block for section in _charted_sections(run) for block in section.blocks)
     charts = (chart for block in blocks if isinstance(block, Gallery) for chart in block.charts)
-    return {f"{chart.name}.svg": str(chart.svg) for chart in charts}
+    # MLflow's preview shrinks a picture that has no width of its own to nothing.
+    sized = '<svg width="640"'
+    return {f"{chart.name}.svg": str(chart.svg).replace("<svg", sized, 1) for chart in charts}
 
 
 def _charted_sections(run: Run) -> list[Section]:

@@ -53,7 +53,7 @@ def _method(run: Run) -> str:
     if group := split.recipe.split.group:
         en, es = f"whole groups of {group}", f"grupos enteros de {group}"
     elif split.recipe.split.time:
-        en, es = "runs of consecutive rows", "tramos de filas consecutivas"
+        en, es = "runs of consecutive times", "tramos de instantes consecutivos"
     rows = whole(len(split.test))
     text = say(
         f"On {rows} test rows. Intervals are 95% bootstrap intervals, resampling {en}.",
@@ -86,7 +86,7 @@ def _metrics(run: Run) -> Table:
         ]
         for name, value in found.test.items()
     ]
-    head = [*(say.heading(name) for name in ("metric", "model", "interval")), *rivals, ""]
+    head = [*(say.heading(name) for name in ("metric", "model", "95% interval")), *rivals, ""]
     return Table(head, rows, "tnn" + "n" * len(rivals) + "q", marked=[0])
 
 
@@ -116,7 +116,7 @@ def _slices(run: Run) -> Iterator[Block]:
     for column, part in table.groupby("column", sort=False):
         rows = [
             [
-                str(row["value"]),
+                say.cell(row["value"]),
                 whole(row["rows"]),
                 *(say.undefined if np.isnan(row[name]) else number(row[name]) for name in names),
                 say.cell(row["note"]) if np.isnan([row[name] for name in names]).any() else "",

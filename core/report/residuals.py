@@ -74,10 +74,13 @@ def _quantiles(run: Run) -> Chart:
 
 def _over_time(run: Run) -> Chart:
     say, sample = run.say, run.evaluation.sample
-    y, prediction = sample.y[-_LAST_ROWS:], sample.prediction[-_LAST_ROWS:]
+    split = run.study.split
+    times = split.test_frame[split.recipe.split.time].reset_index(drop=True)
+    latest = times.sort_values(kind="stable").index[-_LAST_ROWS:]
+    y, prediction = sample.y[latest], sample.prediction[latest]
     order = np.arange(len(sample.y))[-_LAST_ROWS:] + 1
     time = linear_axis(say("Test row, in time order", "Fila de prueba, en orden temporal"), order)
-    plot = Plot(time, linear_axis(run.study.split.target.column, y, prediction))
+    plot = Plot(time, linear_axis(split.target.column, y, prediction))
     plot.line(order, y, name=say.heading("actual"))
     plot.line(order, prediction, CONTRAST, say.heading("predicted"))
     return Chart("over_time", say("The latest rows", "Las últimas filas"), plot.svg())

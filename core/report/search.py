@@ -50,7 +50,7 @@ def search_section(run: Run) -> Section:
 
 def _blocks(run: Run) -> Iterator[Block]:
     say, selection, found = run.say, run.study.selection, run.explanation
-    tried, metric = len(selection.entries), say.metric(run.study.split.metric.name)
+    tried, metric = len(selection.entries), say.metric_within(run.study.split.metric.name)
     yield Paragraph(
         say(
             f"{tried} candidates were scored on held-out training rows. This is the best of each "

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from foldwise.report.glossary import METRICS, SPANISH, TITLES
+from foldwise.report.glossary import METRICS, PLACEHOLDERS, SPANISH, TITLES
 from foldwise.schemas.notice import Notice
 
 DASH = "–"
@@ -31,6 +31,12 @@ class Voice:
 
     def metric(self, name: str) -> str:
         return self(*METRICS[name])
+
+    def metric_within(self, name: str) -> str:
+        """As it is written inside a sentence: only names and acronyms keep their capital."""
+        words = self.metric(name)
+        is_proper = words.startswith(("Poisson", "Brier", "Matthews")) or not words[1].islower()
+        return words if is_proper else words[0].lower() + words[1:]
 
     @property
     def undefined(self) -> str:
@@ -57,7 +63,8 @@ class Voice:
             return whole(int(value))
         if isinstance(value, Real):
             return "" if math.isnan(value) else _exact_or_rounded(float(value))
-        return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
+        text = "" if value is None or value is pd.NA or value is pd.NaT else str(value)
+        return self(text, PLACEHOLDERS.get(text, text))
 
 
 def _exact_or_rounded(value: float) -> str:
@@ -103,6 +110,13 @@ def percent(share: float) -> str:
         return ">99.9%"
     is_near_an_end = 0 < abs(share) < 0.0995 or 0.99 < share < 1
     return f"{share:.{int(is_near_an_end)}%}".replace("-", "−")
+
+
+def ratio(value: float) -> str:
+    """With digits enough to tell it from 1, as a ratio per euro or per gram needs."""
+    if not 0.5 < value < 2 or value == 1:
+        return number(value, 4 if 1 <= value < 10 else 3)
+    return f"{value:.{np.clip(1 - math.floor(math.log10(abs(value - 1))), 3, 8)}f}"
 
 
 def p_value(value: float) -> str:

@@ -102,6 +102,16 @@ def test_every_notice_is_shown_in_the_reports_language(show):
     assert notices <= set(page.locator("main li").all_text_contents())
 
 
+def test_a_spanish_page_translates_the_words_that_are_not_the_users(show):
+    frame = outcomes("ordinal").assign(socio=lambda rows: rows["noise"] > 0)
+    frame.loc[:60, "group"], frame.loc[99, "y"] = None, None
+    page, (study, _, _) = show(frame, target_of("ordinal"), language="es", slices="group")
+    cells = set(page.locator("td").all_text_contents())
+    assert {"(vacío)", "(ninguna)", "corte low|middle"} <= cells
+    assert not {"(blank)", *study.split.dataset.rejected["rule"]} & cells
+    assert not any(cell.startswith("true ") for cell in cells)
+
+
 def test_an_ensemble_is_named_with_its_members_and_gain(show):
     frame = outcomes("regression", n=600).assign(
         y=lambda rows: rows["y"] + 3 * rows["z"] / 100 + rows["noise"] ** 2

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foldwise.report.axis import linear_axis
-from foldwise.report.wording import number, percent
+from foldwise.report.wording import number, percent, ratio
 
 
 def read(text):
@@ -16,6 +16,12 @@ def read(text):
 @given(st.floats(allow_nan=False, allow_infinity=False, allow_subnormal=False, width=32))
 def test_a_number_keeps_three_digits(value):
     assert read(number(value)) == pytest.approx(value, rel=0.005, abs=0)
+
+
+def test_a_ratio_near_one_is_told_from_it():
+    ratios = [0.999976, 1.00214, 1.203, 6.2711, 0.0412, 1, math.nan]
+    expected = ["0.999976", "1.0021", "1.203", "6.271", "0.0412", "1.000", "–"]
+    assert [ratio(each) for each in ratios] == expected
 
 
 def test_a_share_is_not_rounded_to_none_or_all():
