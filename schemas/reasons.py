@@ -51,3 +51,18 @@ TOTAL_ROW = _both("total: the row adds up the others", "total: la fila suma las 
 
 RAGGED = _both("ragged: {} cells instead of {}", "línea irregular: {} celdas en vez de {}")
 NOT_JSON = _both("ragged: not valid JSON", "línea irregular: no es JSON válido")
+
+NO_HISTORY = _both(
+    "lags: no earlier value is known", "retardos: no se conoce ningún valor anterior"
+)
+
+EMPTY_MESSAGE = _both(
+    "has no content, or was deleted before it could be stored",
+    "no tiene contenido, o se borró antes de poder guardarse",
+)
+MESSAGE_NOT_TEXT = _both("is not UTF-8 text", "no es texto UTF-8")
+MESSAGE_NOT_JSON = _both("is not JSON: {}", "no es JSON: {}")
+MESSAGE_NOT_AN_OBJECT = _both("is not a JSON object with fields", "no es un objeto JSON con campos")
+TOO_MANY_FIELDS = _both(
+    "takes the stream past {} field names", "hace que el flujo supere los {} nombres de campo"
+)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.tables import cells, dataset_of, read, saved, scored
+from support.tables import cells, columns_of, dataset_of, read, saved, scored
 
 from foldwise import FoldwiseError
 
@@ -39,6 +39,7 @@ def column(folder, written, **settings):
             ["05-ene-24", "Mar 3rd, 2024", "4 August 2024"],
             ["2024-01-05", "2024-03-03", "2024-08-04"],
         ),
+        (["ene-24", "sept-24", "Dec-99"], ["2024-01", "2024-09", "1999-12"]),
         (
             ["Enero de 2019", "2019-02", "2019M03", "2019T3"],
             ["2019-01", "2019-02", "2019-03", "2019-07"],
@@ -105,6 +106,15 @@ def test_two_digit_years_far_ahead_need_their_century(tmp_path):
         column(tmp_path, born)
     stated = column(tmp_path, born, columns={"when": {"latest_year": 2024}})
     assert cells(stated) == list(pd.to_datetime(["1945-03-25", "2004-02-29", "2050-01-01"]))
+
+
+def test_eight_digits_are_a_date_under_the_name_of_one(tmp_path):
+    text = "fecha_alta,importe,update\n20240131,20240131,20240131\n..,20231201,20241399"
+    assert columns_of(read(saved(tmp_path, text))) == {
+        "fecha_alta": [pd.Timestamp("2024-01-31"), None],
+        "importe": [20240131, 20231201],
+        "update": [20240131, 20241399],
+    }
 
 
 def test_version_numbers_are_not_dates(tmp_path):

@@ -46,8 +46,13 @@ _CLOCK = re.compile(
     r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.? ?m\.?)? ?"
     r"(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?"
 )
+_DATE_NAME = re.compile(r"fecha|nacimiento|date|birth|^(d[ií]a|day|dob)$", re.IGNORECASE)
 _LONGEST_DATE = 60
 _FIRST_SHORT_YEAR = 69  # as in strptime: 69 is 1969, and 68 is 2068
+
+
+def named_like_date(name: str) -> bool:
+    return bool(_DATE_NAME.search(name))
 
 
 def _read_day(cell: str, day_first: bool) -> np.datetime64 | None:
@@ -77,6 +82,8 @@ def _parts(cell: str, day_first: bool) -> tuple[int, int, int] | None:
         return int(match[2]), int(match[1]), 1
     if match := re.fullmatch(r"(\d{4})[- ]?[qt]([1-4])", cell):
         return int(match[1]), 3 * int(match[2]) - 2, 1
+    if (match := re.fullmatch(r"([a-z]{3,4})\.?-(\d\d)", cell)) and match[1] in _MONTHS:
+        return _year(match[2]), _MONTHS[match[1]], 1  # a month, as Excel saves it
     return _named_parts(cell)
 
 

@@ -13,7 +13,6 @@ _DAY = np.timedelta64(1, "D")
 # From 1927 to 2099. A smaller number could be a year, and a larger one a code such as 99999.
 _LEAST, _BEYOND = 10_000, 73_051
 _SERIAL = re.compile(r"\s*[0-9]{5}([.,][0-9]+)?\s*")
-_DATE_NAME = re.compile(r"fecha|nacimiento|date|birth|^(d[ií]a|day|dob)$", re.IGNORECASE)
 
 
 def read_serials(text: pa.Array, rows: np.ndarray) -> np.ndarray:
@@ -31,7 +30,5 @@ def as_serials(dates: np.ndarray) -> np.ndarray:
     return (dates - _DAY_ZERO) / _DAY
 
 
-def look_like_serials(name: str, numbers: np.ndarray) -> bool:
-    if not _DATE_NAME.search(name):
-        return False
+def could_be_serials(numbers: np.ndarray) -> bool:
     return bool(np.fmin.reduce(numbers) >= _LEAST and np.fmax.reduce(numbers) < _BEYOND)

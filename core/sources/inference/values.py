@@ -1,5 +1,6 @@
 """Whether a column holds numbers or dates, and if so how it writes them."""
 
+import re
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -12,10 +13,10 @@ import pyarrow.compute as pc
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.recipe import ColumnSpec
 from foldwise.schemas.sources import ColumnType
-from foldwise.sources.cells.dates import is_date, native_dates
+from foldwise.sources.cells.dates import is_date, named_like_date, native_dates
 from foldwise.sources.cells.labels import PADDED_CODE
 from foldwise.sources.cells.numbers import has_fractions, is_sign, read_number, split_native
-from foldwise.sources.cells.serials import look_like_serials
+from foldwise.sources.cells.serials import could_be_serials
 from foldwise.sources.cells.text import (
     MARKERS,
     a_third,
@@ -35,6 +36,7 @@ from foldwise.sources.inference.conventions import (
 )
 from foldwise.sources.inference.learned import Learned
 
+_COMPACT_DATE = re.compile(r"(19|20)\d{6}")
 _FEW_LEVELS = 12
 _LARGEST_EXACT = 2**53
 _ONE = pa.scalar("1", pa.large_string())
@@ -54,6 +56,8 @@ def learn_values(
         return Learned(form, learn_century(name, None, form, Typed(dates, {})))
     if kind not in (None, "number", "date") or (kind is None and _holds_booleans(cells)):
         return None
+    if kind is None and named_like_date(name) and _are_compact_dates(cells, blank.markers):
+        kind = "date"
     native, text = (None, as_text(cells)) if kind == "date" else split_native(cells)
     words = [] if text is None else [c for c in sample(text, 12) if fold(c) not in blank.markers]
     if kind is None and _are_padded_codes(words):
@@ -62,7 +66,6 @@ def learn_values(
         form = replace(blank, decimal=spec.decimal)
         if learned := _learn_numbers(name, native, text, form, habit, declared=kind is not None):
             return learned
-    # Eight digits are a date only where the recipe says so.
     if kind == "date" or a_third(lambda word: is_date(word) and not word.isdigit(), words):
         stated = spec.model_dump(include={"day_first", "date_format", "latest_year"})
         form = replace(blank, type="date", **stated)
@@ -81,6 +84,12 @@ def _learn_dates(
     if doubt:
         raise doubt
     return Learned(form, learn_century(name, text, form, typed))
+
+
+def _are_compact_dates(cells: pd.Series, markers: frozenset[str]) -> bool:
+    """Such as 20240131."""
+    words = [cell for cell in sample(as_text(cells), 200) if fold(cell) not in markers]
+    return bool(words) and all(_COMPACT_DATE.fullmatch(word) and is_date(word) for word in words)
 
 
 def _are_padded_codes(words: list[str]) -> bool:
@@ -129,7 +138,7 @@ def _learn_numbers(
         return None
     if doubt:
         raise doubt
-    form.serials = not form.unit and look_like_serials(name, typed.values)
+    form.serials = not form.unit and named_like_date(name) and could_be_serials(typed.values)
     return Learned(form, typed)
 
 
