@@ -132,7 +132,7 @@ def _count_failures(cells: pd.Series, failures: dict[str, Unreadable]) -> list[N
         Notice(
             f"{bad:,} of {listed:,} files in '{cells.name}' are missing or corrupt, and count as "
             f"missing values: {names}.",
-            f"{bad:,} de {listed:,} archivos de '{cells.name}' faltan o están dañados, y cuentan "
+            f"{bad} de {listed} archivos de '{cells.name}' faltan o están dañados, y cuentan "
             f"como valores ausentes: {names}.",
             serious=True,
         )

@@ -8,6 +8,7 @@ import pandas as pd
 from foldwise.features.clock import clock_for, tolerance_for
 from foldwise.features.history import History, series_names
 from foldwise.features.lags import Lagged
+from foldwise.schemas import reasons
 from foldwise.schemas.errors import FoldwiseError, suggest
 from foldwise.schemas.features import ForecastSpec
 from foldwise.schemas.notice import Notice
@@ -126,9 +127,9 @@ def _without_first_rows(dataset: Dataset, history: History) -> Dataset:
     rows = dataset.frame.index[lacking]
     notice = Notice(
         f"Rows set aside because nothing is known before them: {len(rows):,}.",
-        f"Filas apartadas porque no se conoce nada anterior a ellas: {len(rows):,}.",
+        f"Filas apartadas porque no se conoce nada anterior a ellas: {len(rows)}.",
     )
-    dataset = dataset.set_aside(rows, history.time, "lags: no earlier value is known")
+    dataset = dataset.set_aside(rows, history.time, reasons.NO_HISTORY)
     return replace(dataset, notices=[*dataset.notices, notice]) if len(rows) else dataset
 
 

@@ -51,7 +51,7 @@ def variants(
     return found
 
 
-def choices(kind: ColumnType, column: str, _: object, style: str, recipe: Recipe) -> list[Variant]:
+def choices(kind: ColumnType, column: str, style: str, recipe: Recipe) -> list[Variant]:
     """What the preparation's registry asks for."""
     found = variants(column, kind, recipe, for_trees=style in ("forest", "boosting"))
     return [({f"{column}.{key}": v for key, v in settings.items()}, e) for settings, e in found]

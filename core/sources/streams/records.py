@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from types import NoneType
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 
+from foldwise.schemas import reasons
 from foldwise.sources.streams.broker import BATCH, Message
 
 _SHOWN_BYTES = 200
@@ -22,7 +23,7 @@ _ARROW_TYPES = {
     NoneType: pa.null(),
 }
 
-Piece = pa.Array | list[Any]  # one batch of a column
+Piece: TypeAlias = pa.Array | list[Any]  # one batch of a column
 
 
 class _Malformed(Exception):
@@ -64,7 +65,7 @@ class _Table:
         if not record.keys() <= self._pieces.keys():
             new = [name for name in record if name not in self._pieces]
             if len(self._pieces) + len(new) > _MOST_COLUMNS:
-                raise _Malformed(f"takes the stream past {_MOST_COLUMNS:,} field names")
+                raise _Malformed(reasons.TOO_MANY_FIELDS.format(_MOST_COLUMNS))
             self._pieces |= {name: [pa.nulls(self._n_rows)] for name in new}
         return record
 
@@ -75,13 +76,13 @@ class _Table:
 
 def _record(parts: tuple[bytes, ...], envelopes: set[bytes]) -> dict[str, Any]:
     if not parts:
-        raise _Malformed("has no content, or was deleted before it could be stored")
+        raise _Malformed(reasons.EMPTY_MESSAGE)
     try:
         if len(parts) == 1 or (len(parts) == 2 and parts[0] in envelopes):
             return _document(parts[-1])
         texts = [part.decode() for part in parts]
     except UnicodeError:
-        raise _Malformed("is not UTF-8 text") from None
+        raise _Malformed(reasons.MESSAGE_NOT_TEXT) from None
     return dict(zip(texts[::2], texts[1::2], strict=True))
 
 
@@ -89,14 +90,14 @@ def _document(content: bytes) -> dict[str, Any]:
     try:
         document = json.loads(text := content.decode())
         if not isinstance(document, dict) or not document:
-            raise _Malformed("is not a JSON object with fields")
+            raise _Malformed(reasons.MESSAGE_NOT_AN_OBJECT)
         if "\\u" in text:
             json.dumps(document, ensure_ascii=False).encode()  # fails on half a surrogate pair
         return dict(_flattened(document))
     except UnicodeError:
         raise
     except (ValueError, RecursionError) as error:
-        raise _Malformed(f"is not JSON: {error}") from None
+        raise _Malformed(reasons.MESSAGE_NOT_JSON.format(error)) from None
 
 
 def _flattened(document: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

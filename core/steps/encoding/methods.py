@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from foldwise.schemas.recipe import ColumnSpec, Recipe
+from foldwise.schemas.recipe import Recipe
 from foldwise.schemas.sources import ColumnType
 from foldwise.steps.encoding.codes import Codes, Native
 from foldwise.steps.encoding.defaults import NativeAndTarget
@@ -31,7 +31,7 @@ ENCODERS = Registry(
     codes=Codes,
 )
 
-Choices = Callable[[str, ColumnSpec, Style, Recipe], list[tuple[dict[str, Any], Any]]]
+Choices = Callable[[str, Style, Recipe], list[tuple[dict[str, Any], Any]]]
 
 COLUMN_ENCODERS: dict[ColumnType, Choices] = {}
 
@@ -39,7 +39,7 @@ COLUMN_ENCODERS: dict[ColumnType, Choices] = {}
 def register_encoder(column_type: ColumnType, choices: Choices) -> None:
     """Have columns of this type encoded by the transformers that `choices` offers.
 
-    `choices(column, spec, style, recipe)` returns the alternatives to search, each as (searched
+    `choices(column, style, recipe)` returns the alternatives to search, each as (searched
     settings, unfitted transformer). A transformer takes a Series and returns an array or a
     sparse matrix, which is used as it is: neither filled nor scaled.
     """

@@ -9,7 +9,7 @@ import pandas as pd
 
 from foldwise.rows import Rows
 from foldwise.schemas.errors import FoldwiseError
-from foldwise.schemas.recipe import ColumnSpec, Recipe
+from foldwise.schemas.recipe import Recipe
 from foldwise.schemas.sources import ColumnType
 from foldwise.steps.columns import Columns
 from foldwise.steps.encoding.defaults import ByShape
@@ -69,10 +69,7 @@ class _Encoding:
     recipe: Recipe
 
     def alternatives(self, needs: Needs) -> list[Option]:
-        offers = [
-            choices(name, self.recipe.columns.get(name) or ColumnSpec(), needs.style, self.recipe)
-            for name, choices in self.special.items()
-        ]
+        offers = [choices(name, needs.style, self.recipe) for name, choices in self.special.items()]
         options = []
         for picks in product(*offers):
             picked = dict(zip(self.special, picks, strict=True))
