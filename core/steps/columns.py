@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 _MANY_COLUMNS = 64
-_FEW_ROWS = 500
+_FEW_ROWS = 4_000  # a column of these is copied as quickly as pandas makes a Series of it
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Columns:
             return X
         if X.shape[1] < _MANY_COLUMNS or len(X) > _FEW_ROWS:
             return cls({str(name): _array_of(series) for name, series in X.items()}, len(X))
-        # Copying a few rows of all the numbers is ten times quicker than a Series for each.
+        # All the numbers at once: a view where pandas keeps them together, and else a copy.
         floats = X.loc[:, (X.dtypes == np.float64).to_numpy()]
         arrays = dict(zip(floats.columns.tolist(), floats.to_numpy().T, strict=True))
         names = X.columns.tolist()
