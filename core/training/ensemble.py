@@ -11,7 +11,8 @@ from foldwise.evaluation.metrics import Metric, metric_named
 from foldwise.evaluation.study import Entry
 from foldwise.models.blend import sharpened
 from foldwise.rows import spaced
-from foldwise.training.board import HeldOut, Result
+from foldwise.training.board import Result
+from foldwise.training.held_out import HeldOut, TrainingSamples
 
 STEPS = 16
 _TOO_CLOSE = 0.7  # about the relative standard error of a loss, times the root of the rows
@@ -47,9 +48,7 @@ def build_ensemble(results: Sequence[Result], held_out: HeldOut, steps: int = ST
         honest[inside] = sharpened(mean, sharpness)
     members, sharpness = chooser.choose(np.arange(len(honest)))
     params = {"members": "+".join(dict.fromkeys(result.entry.model for result, _ in members))}
-    entry = Entry(
-        "ensemble", params, *held_out.scores(honest), _train_score(members, held_out), None
-    )
+    entry = Entry("ensemble", params, *held_out.scores(honest, _in_training(members)), None)
     return Ensemble(entry, honest, members, sharpness)
 
 
@@ -90,14 +89,12 @@ class _Chooser:
         return members, powers[best_of([sharpened(total / votes.sum(), power) for power in powers])]
 
 
-def _train_score(members: list[tuple[Result, float]], held_out: HeldOut) -> float:
+def _in_training(members: list[tuple[Result, float]]) -> TrainingSamples:
     samples = [result.train for result, _ in members]
     if len({len(sample) for sample in samples}) > 1:  # closed-form leave-one-out beside refits
-        return np.nan
+        return []
     weights = [weight for _, weight in members]
-    return held_out.train_score(
-        [
-            (fold[0][0], np.average([prediction for _, prediction in fold], 0, weights))
-            for fold in zip(*samples, strict=True)
-        ]
-    )
+    return [
+        (fold[0][0], np.average([prediction for _, prediction in fold], 0, weights))
+        for fold in zip(*samples, strict=True)
+    ]

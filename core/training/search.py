@@ -17,10 +17,11 @@ from foldwise.schemas.errors import FoldwiseError
 from foldwise.search.engine import Candidate
 from foldwise.search.executor import executor_for
 from foldwise.steps import Preparation
-from foldwise.training.board import Board, HeldOut, Result
+from foldwise.training.board import Board, Result
 from foldwise.training.choice import choose, competitors, leaders, remarks
 from foldwise.training.ensemble import STEPS, Ensemble, build_ensemble
 from foldwise.training.final import final_model, refit
+from foldwise.training.held_out import HeldOut
 from foldwise.training.portfolio import Portfolio
 from foldwise.training.settings import Setting, expand
 
