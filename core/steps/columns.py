@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -61,8 +61,7 @@ class Columns:
         return Columns(data, len(positions), flags)
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(NamedTuple):
     """The features that one encoder made of one column."""
 
     column: str
@@ -105,9 +104,9 @@ def is_category(values: Any) -> bool:
 
 
 def gaps_of(values: Any) -> np.ndarray:
-    if is_category(values):
-        return values.codes < 0
-    return np.isnan(values) if is_number(values) else pd.isna(values)
+    if is_number(values):
+        return np.isnan(values)
+    return values.codes < 0 if is_category(values) else pd.isna(values)
 
 
 def observed(values: np.ndarray) -> np.ndarray:

@@ -52,7 +52,7 @@ class Impute(Transformer):
 
     def _gaps(self, columns: Columns) -> dict[str, np.ndarray]:
         masks = ((name, gaps_of(columns.data[name])) for _, names in self.fitted_ for name in names)
-        return {name: rows for name, rows in masks if rows.any()}
+        return {name: rows for name, rows in masks if np.count_nonzero(rows)}
 
     def _filled(self, columns: Columns, gaps: dict[str, np.ndarray]) -> Columns:
         changed = {}
