@@ -145,9 +145,17 @@ def _tables(
         tables["classes"] = classes.class_table(sample, target)
         tables["confusion"] = classes.confusion_table(sample, target)
         tables["calibration"] = classes.calibration_table(sample, target)
-    if slices := [slice_table(sample, frame[name], metrics) for name in study.split.recipe.slices]:
+    columns = (_as_written(study.split, frame[name]) for name in study.split.recipe.slices)
+    if slices := [slice_table(sample, column, metrics) for column in columns]:
         tables["slices"] = pd.concat(slices, ignore_index=True)
     return tables
+
+
+def _as_written(split: Split, column: pd.Series) -> pd.Series:
+    name = str(column.name)
+    return (
+        column.map(split.boolean_words(name)) if split.dataset.types[name] == "boolean" else column
+    )
 
 
 def _metric_table(found: Evaluation) -> pd.DataFrame:

@@ -44,6 +44,16 @@ class Split:
         """How lagged columns are rebuilt, for a forecast."""
         return self.intake.history
 
+    def boolean_words(self, name: str) -> dict[float, str]:
+        """How the user's table spells the 0 and the 1 of a boolean column."""
+        raw, values = self.dataset.raw, self.train_frame[name].to_numpy()
+        words = {0.0: "0", 1.0: "1"}
+        for value in words if name in raw else ():
+            if (is_value := values == value).any():
+                cell = raw[name].iloc[self.train_frame.index[is_value.argmax()]]
+                words[value] = str(cell).strip().removesuffix(".0")
+        return words
+
 
 @dataclass(frozen=True)
 class Entry:

@@ -6,7 +6,6 @@ from itertools import chain
 import numpy as np
 
 from foldwise.evaluation.dependence import Dependence, Regions
-from foldwise.evaluation.effects.plan import boolean_words
 from foldwise.evaluation.metrics import DEFAULT_METRICS
 from foldwise.report.axis import date_axis, linear_axis
 from foldwise.report.blocks import Block, Chart, Gallery, Heading, Paragraph, Run, Section, Table
@@ -80,7 +79,7 @@ def _dependence_chart(run: Run, place: int, dependence: Dependence) -> Chart:
     label, lines = _lines(run, dependence.means)
     is_boolean = run.study.split.dataset.types[dependence.column] == "boolean"
     if is_boolean or values.dtype == object:
-        words = boolean_words(run.study.split, dependence.column) if is_boolean else {}
+        words = run.study.split.boolean_words(dependence.column) if is_boolean else {}
         levels = [words.get(value, str(value)) for value in values]
         which, means = max(lines.items(), key=lambda line: np.ptp(line[1]))
         return Chart(

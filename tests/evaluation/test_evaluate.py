@@ -45,7 +45,7 @@ def test_class_metrics_use_the_tuned_threshold_and_the_users_labels():
     matrix = sk.confusion_matrix(actual, predicted)
     assert found.test["cost"] == pytest.approx((matrix[0, 1] + 5 * matrix[1, 0]) / matrix.sum())
     assert list(found.tables["confusion"]["rows"]) == list(matrix[matrix > 0])
-    peer = np.transpose(sk.precision_recall_fscore_support(actual, predicted))
+    peer = np.transpose(sk.precision_recall_fscore_support(actual, predicted, average=None))
     np.testing.assert_allclose(found.tables["classes"][["precision", "recall", "f1", "rows"]], peer)
     assert found.baseline["recall"] == 1  # the cheapest constant, not the commonest class
 
@@ -123,6 +123,12 @@ def test_slices_need_not_be_features():
     assert found.tables["slices"].set_index("value")["mae"].to_dict() == pytest.approx(
         expected.to_dict()
     )
+
+
+def test_slices_of_a_boolean_keep_the_users_words():
+    frame = outcomes("regression").assign(socio=["sí", "no", None] * 100)
+    _, found = evaluated(frame, slices="socio", exclude="socio")
+    assert list(found.tables["slices"]["value"]) == ["no", "sí", "(blank)"]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ def test_rubins_rules_on_a_worked_case():
     assert (estimate, variance, df) == pytest.approx((2, 7 / 3, 6.125))
     # Barnard and Rubin: the observed df are 10 × 11/13 × 3/7.
     assert rubin(estimates, variances, 10)[2] == pytest.approx(1 / (1 / 6.125 + 91 / 330))
+    assert rubin(estimates, variances, 3)[2] == 2  # the formula gives 0.75
 
 
 def terms(rng, n):

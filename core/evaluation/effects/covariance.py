@@ -53,7 +53,7 @@ def degrees_of_freedom(fit: Fit, rows: int, errors: Errors, cluster: np.ndarray)
     if errors == "cluster":
         return groups - 1
     if errors == "time":  # a wide window leaves few independent stretches
-        return groups / (newey_west_lags(groups) + 1)
+        return max(groups / (newey_west_lags(groups) + 1), 2)
     return rows - fit.rank if fit.target.kind == "regression" else np.inf
 
 

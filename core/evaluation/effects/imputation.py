@@ -55,4 +55,5 @@ def rubin(
         missing_share = between / total
         observed_df = complete_df * (1 - 2 / (complete_df + 3)) * (1 - missing_share)
         df = 1 / (missing_share**2 / (m - 1) + 1 / observed_df)
-    return estimates.mean(axis=0), total, df
+    # With few groups the formula falls below 1, where intervals grow without sense.
+    return estimates.mean(axis=0), total, np.maximum(df, min(complete_df, 2))

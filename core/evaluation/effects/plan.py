@@ -84,18 +84,7 @@ def _block(split: Split, column: pd.Series) -> Block:
     name = str(column.name)
     if split.dataset.types[name] != "boolean":
         return block_for(column)
-    return block_for(column, boolean_words(split, name))
-
-
-def boolean_words(split: Split, name: str) -> dict[float, str]:
-    """How the user's table spells the 0 and the 1 of a boolean feature."""
-    raw, values = split.dataset.raw, split.train.X[name].to_numpy()
-    words = {0.0: "0", 1.0: "1"}
-    for value in words if name in raw else ():
-        if (is_value := values == value).any():
-            cell = raw[name].iloc[split.train_frame.index[is_value.argmax()]]
-            words[value] = str(cell).strip().removesuffix(".0")
-    return words
+    return block_for(column, split.boolean_words(name))
 
 
 def _columns(split: Split, most_terms: int) -> tuple[list[Block], dict[str, Notice]]:
