@@ -52,23 +52,30 @@ def mixed_table(rows: int) -> pd.DataFrame:
     )
 
 
+def wide_mixed_table(rows: int, copies: int) -> pd.DataFrame:
+    """Those twenty columns side by side, each time with other rows."""
+    table = mixed_table(rows * copies)
+    parts = (table[at::copies].reset_index(drop=True) for at in range(copies))
+    return pd.concat([x.add_suffix(f"_{at}" if at else "") for at, x in enumerate(parts)], axis=1)
+
+
+def type_hints(table: pd.DataFrame) -> dict[str, Any]:
+    codes, days = (list(table.filter(like=name)) for name in ("postcode", "day"))
+    return {"dtype": dict.fromkeys(codes, "str"), "parse_dates": days}
+
+
 def save_plain(table: pd.DataFrame, path: Path) -> dict[str, Any]:
     write_csv(table, path)
-    return {"dtype": {"postcode": "str"}, "parse_dates": ["day"], "date_format": "%Y-%m-%d"}
+    hints = type_hints(table)
+    return {**hints, "date_format": "%Y-%m-%d"} if hints["parse_dates"] else {}
 
 
 def save_spanish(table: pd.DataFrame, path: Path) -> dict[str, Any]:
     swap = str.maketrans(".,", ",.")
     amounts = table.filter(like="amount").map(lambda x: f"{x:,.2f}".translate(swap), "ignore")
     options = {"sep": ";", "decimal": ",", "date_format": "%d/%m/%Y", "encoding": "cp1252"}
-    table.assign(**amounts).to_csv(path, index=False, na_rep="..", **options)
-    hints = {"dtype": {"postcode": "str"}, "parse_dates": ["day"]}
-    return {**options, **hints, "thousands": ".", "na_values": [".."]}
-
-
-def save_wide(table: pd.DataFrame, path: Path) -> dict[str, Any]:
-    table.to_csv(path, index=False)
-    return {}
+    pd.DataFrame({**table, **amounts}).to_csv(path, index=False, na_rep="..", **options)
+    return {**options, **type_hints(table), "thousands": ".", "na_values": [".."]}
 
 
 def read_with_foldwise(path: Path) -> pd.DataFrame:
@@ -98,10 +105,13 @@ def main() -> None:
     scale = 10 if parser.parse_args().quick else 1
     long = mixed_table(1_000_000 // scale)
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 5000 // scale)).round(4))
+    wide_mixed = wide_mixed_table(2000, 100 // scale)
     cases = [
         ("plain", long, save_plain),
         ("Spanish: `;`, `1.234,56`, `..`, day first, Windows-1252", long, save_spanish),
-        ("wide", wide.add_prefix("x").rename(columns={"x0": "y"}), save_wide),
+        ("wide", wide.add_prefix("x").rename(columns={"x0": "y"}), save_plain),
+        ("wide, mixed types", wide_mixed, save_plain),
+        ("wide, mixed types, Spanish", wide_mixed, save_spanish),
     ]
     print_header("File", "Size", "foldwise s", "pandas s", "Ratio", "Peak MB", "In chunks, MB")
     with tempfile.TemporaryDirectory() as folder:

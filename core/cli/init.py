@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from foldwise.cli.inspect import read_table
+from foldwise.cli.inspect import printable, read_table
 from foldwise.cli.options import Overrides
 from foldwise.schemas.errors import FoldwiseError
 
@@ -60,6 +60,9 @@ def init(
     out.parent.mkdir(parents=True, exist_ok=True)
     out.with_name(SCHEMA_FILE).write_text(recipe_schema(), encoding="utf-8")
     out.write_text(_recipe_text(recipe, dataset, out.resolve().parent), encoding="utf-8")
+    for notice in dataset.notices:
+        if notice.serious:
+            print(printable(notice.en))
     print(f"Wrote {out}, and {SCHEMA_FILE} for your editor.")
     print(f"Next: foldwise train {shlex.quote(str(out))}")
 
@@ -99,7 +102,7 @@ def _column_lines(dataset: "Dataset", stated: dict[str, Any], target: str) -> li
             else summaries.get(name, "")
         )
         own = {"type": dataset.types[name]} if name in summaries and name in dataset.types else {}
-        comment = "".join(sign if sign.isprintable() else " " for sign in remark)
+        comment = printable(remark)
         lines.append(
             f"  {_yaml(name)}: {_yaml(own | stated.get(name, {}))}   # {comment}".rstrip("# ")
         )

@@ -92,12 +92,17 @@ def _print_overview(table: "Table", found: "Overview", problems: list[str]) -> N
             _print_line(f"  {problem}")
 
 
+def printable(text: str) -> str:
+    return "".join(sign if sign.isprintable() else " " for sign in text)
+
+
 def _print_line(text: str) -> None:
-    print("  " + "".join(sign if sign.isprintable() else " " for sign in text))
+    print(f"  {printable(text)}")
 
 
 def _values(levels: int, summary: str, kind: str) -> str:
-    return f"{levels:,} levels: {summary}" if kind == "category" and summary else summary
+    several = kind == "category" and summary and levels > 1
+    return f"{levels:,} levels: {summary}" if several else summary
 
 
 def _check_destination(out: Path, recipe: "Recipe") -> None:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.schemas.errors import FoldwiseError
-from foldwise.schemas.reasons import BROKEN_RULE, REQUIRED
+from foldwise.schemas.reasons import BROKEN_RULE, REPEATED, REQUIRED
 from foldwise.schemas.section import Label
 from foldwise.schemas.sources import ColumnType
 from foldwise.sources.cells.text import as_text, fold
@@ -83,7 +83,7 @@ class Contract:
         return typed_frame(values, raw.index), problem
 
     def breaches(self, typed: Mapping[str, Typed]) -> Iterator[Breach]:
-        """Every failure of a single row; uniqueness, which takes a table, is left to training."""
+        """Every failure of a single row, which is all that scoring checks."""
         sound = {}
         for name, (values, faults) in typed.items():
             failed = {
@@ -100,6 +100,15 @@ class Contract:
         for parsed in self._rules:
             if set(parsed.columns) <= sound.keys() and (rows := parsed.broken(sound)).any():
                 yield Breach(parsed.columns, BROKEN_RULE.format(parsed.text), rows)
+
+    def table_breaches(self, typed: Mapping[str, Typed]) -> list[Breach]:
+        """The failures of single rows, and the repeats that only a whole table shows."""
+        found = list(self.breaches(typed))
+        for name in (name for name in typed if "unique" in self.columns[name].limits):
+            cells = pd.Series(typed[name].values)
+            if (rows := (cells.duplicated() & cells.notna()).to_numpy()).any():
+                found.append(Breach([name], REPEATED, rows))
+        return found
 
     def to_yaml(self) -> str:
         """The pandera schema of the typed columns."""

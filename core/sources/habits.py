@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 
 from foldwise.sources.cells.dates import shown_order
 from foldwise.sources.cells.numbers import read_number, split_native
-from foldwise.sources.cells.text import VALUE_MARKERS, a_third, as_text, contains, fold, holds_text
+from foldwise.sources.cells.text import VALUE_MARKERS, a_third, contains, fold
 
 _KEY = "foldwise.habits"
 _VOTES = 5
@@ -74,7 +74,8 @@ class Survey:
 
 def _vote(cells: pd.Series, marks: list[str], orders: list[bool]) -> bool:
     """Add this column's votes, and say whether later cells could add more."""
-    text = as_text(cells) if holds_text(cells) else split_native(cells)[1]
+    if (text := split_native(cells)[1]) is None:
+        return True
     head = list(filter(None, text.slice(0, _HEAD).to_pylist()))
     filled = list(islice((cell for cell in head if fold(cell) not in VALUE_MARKERS), _VOTES))
     if numeric := a_third(read_number, filled):

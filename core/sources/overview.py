@@ -51,6 +51,6 @@ def overview(table: Table, recipe: Recipe) -> Overview:
         ),
         profile=described,
         notes=notes,
-        breaches=list(contract.breaches({name: x.typed for name, x in learned.items()})),
+        breaches=contract.table_breaches({name: x.typed for name, x in learned.items()}),
         errors=list(errors.values()),
     )

@@ -85,10 +85,7 @@ def _enforce(
     """The values, the rows set aside, the contract's breaches, and the other reasons."""
     size = len(table.frame)
     values = {name: column.typed.values for name, column in learned.items()}
-    breaches = [
-        *contract.breaches({n: x.typed for n, x in learned.items()}),
-        *_repeats(contract, values),
-    ]
+    breaches = contract.table_breaches({n: x.typed for n, x in learned.items()})
     unusable = []
     main = recipe.sources.get(table.main.name)
     own = {name: column for name, column in learned.items() if name not in table.origins}
@@ -106,14 +103,6 @@ def _enforce(
             unusable.append(breach._replace(rows=rows))
             aside |= rows
     return values, aside, breaches, unusable
-
-
-def _repeats(contract: Contract, values: Mapping[str, Any]) -> Iterator[Breach]:
-    for name, form in contract.columns.items():
-        if "unique" in form.limits:
-            cells = pd.Series(values[name])
-            if (rows := (cells.duplicated() & cells.notna()).to_numpy()).any():
-                yield Breach([name], reasons.REPEATED, rows)
 
 
 def _missing_roles(recipe: Recipe, values: Mapping[str, Any]) -> Iterator[Breach]:

@@ -37,6 +37,11 @@ def test_the_recipe_trains_unchanged_and_as_the_table_does(table, command):
     assert command("train", "recipes/r.yaml", *quick).json["test"] == direct["test"]
 
 
+def test_it_warns_before_it_declares_serial_dates_to_be_numbers(project, command):
+    (project / "t.csv").write_text("fecha,y\n45292,1\n45300,2\n")
+    assert "fecha. If so, set `type: date`" in command("init", "t.csv", "--target", "y").out
+
+
 def test_settings_are_kept_and_an_existing_recipe_is_not_replaced(table, command):
     settings = ("--set", "columns.2019.min=0", "--set", "split.folds=3")
     command("init", table, "--target", "price [€]", *settings)

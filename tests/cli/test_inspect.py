@@ -32,6 +32,12 @@ def test_it_writes_the_table_as_read(project, command):
     }
 
 
+def test_it_shows_repeats_in_a_unique_column(project, command):
+    path = saved(project, "k,v\na,1\nb,2\na,3")
+    problems = command("inspect", path, "--set", "columns.k.unique=true", "--json").json["problems"]
+    assert problems == ["k: 1 × unique: an earlier row has this value; first 'a' in row 4 of data"]
+
+
 def test_it_never_writes_into_a_source(project, command):
     path = saved(project, TABLE, "data/t.csv")
     for data, out in [(path, path), ("data", "data/new.csv"), ("data/*.csv", "data/new.csv")]:

@@ -193,5 +193,6 @@ class TestExcelSerials:
         dataset = dataset_of(frame)
         (notice,) = dataset.notices
         assert "): fecha. If so, set `type: date`" in notice.en
+        assert not dataset_of(frame, columns={"fecha": {"type": "number"}}).notices
         typed, _ = scored(dataset, pd.DataFrame({"fecha": [self.MEANT[0]], "sueldo": "2024-01-01"}))
         assert cells(typed.iloc[0]) == [45292, None]

@@ -57,6 +57,13 @@ def test_one_accent_anywhere_is_enough(tmp_path, encoding, word, rows):
     assert read(path)["k"].iloc[-1] == word
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("name", ["BMI", "MZ", "ID3", "PAR1"])
+def test_a_first_name_may_start_as_a_binary_format_does(tmp_path, name, encoding):
+    path = saved(tmp_path, f"{name},año\n1,2\n", encoding=encoding)
+    assert columns_of(read(path)) == {name: [1], "año": [2]}
+
+
 def test_a_nul_is_named_and_can_be_dropped(tmp_path):
     path = saved(tmp_path, "k,v\n" + "León,1\n" * 40 + "Lugo\0,2\n")
     with pytest.raises(FoldwiseError, match=r"line 42 holds a NUL.*replace"):

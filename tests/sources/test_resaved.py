@@ -130,6 +130,12 @@ def test_the_first_chunk_is_read_as_the_last_row_of_the_file_shows(tmp_path):
     assert typed.iloc[0].tolist() == [1234, pd.Timestamp("2024-06-05")]
 
 
+def test_a_wide_file_of_several_blocks_keeps_every_value(tmp_path):
+    values = np.random.default_rng(0).normal(size=(5000, 300)).round(6)
+    pd.DataFrame(values).add_prefix("x").to_csv(path := tmp_path / "wide.csv", index=False)
+    np.testing.assert_array_equal(dataset_of(path, "x0").frame, values)
+
+
 def test_chunks_share_columns_and_dtypes_when_files_differ(tmp_path):
     saved(tmp_path, '{"a": 1, "b": null}\n{"a": 2, "b": null}', "1.jsonl")
     saved(tmp_path, '{"a": 1.5, "b": 3, "c": "x"}\n{"a": 2, "b": 4}', "2.jsonl")

@@ -138,7 +138,8 @@ def _learn_numbers(
         return None
     if doubt:
         raise doubt
-    form.serials = not form.unit and named_like_date(name) and could_be_serials(typed.values)
+    if not (declared or form.unit) and named_like_date(name):
+        form.serials = could_be_serials(typed.values)
     return Learned(form, typed)
 
 

@@ -34,9 +34,8 @@ class Findings:
     """What one pass learned besides the cells."""
 
     notes: list[Notice] = field(default_factory=list)
-    malformed: list[tuple[str, object, str, str]] = field(
-        default_factory=list
-    )  # file, row, text, rule
+    # Each is a file, a row, its text and the rule that it breaks.
+    malformed: list[tuple[str, object, str, str]] = field(default_factory=list)
     digests: list[str] = field(default_factory=list)
 
 
