@@ -23,6 +23,7 @@ from sklearn.tree import DecisionTreeRegressor
 from timing import best_seconds, print_header, print_row
 
 import foldwise
+from foldwise.search.logistic import L1_SOLVER
 
 FOLDS = model_selection.KFold(5, shuffle=True, random_state=0)
 SHAPES = {"2000": (2_000, 20), "30000": (30_000, 20), "300000": (300_000, 20), "wide": (400, 1_000)}
@@ -36,7 +37,7 @@ class Case:
     grid: dict[str, Any]
     classes: int = 0
     built_in: Any = None  # searches by itself, on rows that were prepared once for all folds
-    most_rows: int = 10**9
+    most_cells: int = 10**9
 
 
 def cases(jobs: int) -> dict[str, Case]:
@@ -50,14 +51,18 @@ def cases(jobs: int) -> dict[str, Case]:
         n_jobs=jobs,
         use_legacy_attributes=False,
     )
+    l1 = linear_model.LogisticRegression(
+        l1_ratio=1, solver=L1_SOLVER, max_iter=1000, random_state=0
+    )
     lasso_cv = linear_model.LassoCV(alphas=LASSO, cv=FOLDS, n_jobs=jobs)
     sizes = {"n_estimators": [25, 50, 100, 200, 300]}
     return {
         "ridge": Case(linear_model.Ridge(), {"alpha": RIDGE}, 0, linear_model.RidgeCV(RIDGE)),
         "lasso": Case(linear_model.Lasso(), {"alpha": LASSO}, 0, lasso_cv),
-        "knn": Case(KNeighborsRegressor(), {"n_neighbors": range(1, 31)}, most_rows=30_000),
+        "knn": Case(KNeighborsRegressor(), {"n_neighbors": range(1, 31)}, most_cells=600_000),
         "binary": Case(logistic, {"C": C}, 2, logistic_cv),
         "multiclass": Case(logistic, {"C": C}, 4, logistic_cv),
+        "binary-l1": Case(l1, {"C": C}, 2, most_cells=40_000),
         "boosting": Case(LGBMRegressor(n_jobs=1, verbose=-1), sizes),
         "no-path": Case(DecisionTreeRegressor(random_state=0), {"max_depth": [6]}),
     }
@@ -145,7 +150,7 @@ def main() -> None:
         rows, numbers = SHAPES[shape]
         for name in options.grids:
             case = cases(options.jobs)[name]
-            if rows <= case.most_rows:
+            if rows * numbers <= case.most_cells:
                 X, y = table(rows, numbers, case.classes)
                 size = f"{rows:,} × {X.shape[1]:,}"
                 print_row([name, size, *compare(case, X, y, options.jobs, by_hand=rows <= 30_000)])

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
-from joblib import cpu_count, effective_n_jobs
+from joblib import cpu_count, effective_n_jobs, wrap_non_picklable_objects
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
@@ -14,6 +14,8 @@ from foldwise.schemas.split import ComputeSpec
 
 T = TypeVar("T")
 Work = Callable[[Any, Any], T]
+
+_BYTES_WORTH_A_MEMORY_MAP = 2**23  # removing one costs joblib a sleep of 0.1 s
 
 
 class Executor:
@@ -72,14 +74,16 @@ class Threads(Executor):
 class Joblib(Executor):
     """Whatever joblib is set to use, as in scikit-learn: processes unless told otherwise."""
 
-    def __init__(self, n_jobs: int | None, pre_dispatch: int | str) -> None:
+    def __init__(self, n_jobs: int | None, pre_dispatch: int | str, shared_bytes: int) -> None:
         self.workers = effective_n_jobs(n_jobs)
-        # Removing a memory map costs joblib a sleep of 0.1 s, more than sending a smaller array.
-        self._parallel = Parallel(n_jobs, pre_dispatch=pre_dispatch, max_nbytes="8M")
+        self._parallel = Parallel(n_jobs, pre_dispatch=pre_dispatch)
+        self._sends_whole = self.workers > 1 and shared_bytes < _BYTES_WORTH_A_MEMORY_MAP
 
     def finished(
         self, function: Work[T], shared: Any, tasks: Iterable[Any]
     ) -> Iterator[tuple[int, T]]:
+        if self._sends_whole:  # raising max_nbytes would do it too, but restarts the workers
+            shared = wrap_non_picklable_objects(shared, keep_wrapper=False)
         return enumerate(self._parallel(delayed(function)(shared, task) for task in tasks))
 
 

@@ -97,7 +97,7 @@ class GridSearchCV(model_selection.GridSearchCV):
             )
         if self.verbose:
             print(f"Fitting {n_folds} folds for each of {count} candidates, totalling {fits} fits")
-        executor = Joblib(self.n_jobs, self.pre_dispatch)
+        executor = Joblib(self.n_jobs, self.pre_dispatch, data.size)
         table = [[Trial(0.0)] * n_folds for _ in settings]
         searched = groups
         while searched:

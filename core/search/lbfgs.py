@@ -17,7 +17,7 @@ Objectives = Callable[[list[int], np.ndarray], tuple[np.ndarray, np.ndarray]]
 _MEMORY = 10
 _SUFFICIENT_DECREASE, _SUFFICIENT_FLATTENING = 1e-3, 0.9
 _MOST_TRIALS = 50
-_EPS = np.finfo(float).eps
+_EPS = float(np.finfo(float).eps)
 _LEAST_GAIN = 64 * _EPS
 
 
@@ -38,8 +38,9 @@ def minimise_each(
             break
         steps = [runs[number].first_trial() for number in numbers]
         points = np.array([runs[number].point for number in numbers]) + steps
-        for number, *trial in zip(numbers, steps, *objectives(numbers, points), strict=True):
-            runs[number].advance(partial(objectives, [number]), *trial)
+        values, gradients = objectives(numbers, points)
+        for number, step, value, gradient in zip(numbers, steps, values, gradients, strict=True):
+            runs[number].advance(partial(objectives, [number]), step, value, gradient)
     return [Solution(run.point, len(run.values) < max_iter, run.values) for run in runs.values()]
 
 

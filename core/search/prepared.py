@@ -44,7 +44,7 @@ def _only_reads(user: Any) -> bool:
     )
 
 
-def _bytes(X: Any) -> int:
+def bytes_in(X: Any) -> int:
     if isinstance(X, pd.DataFrame):
         return 8 * X.size
     return 12 * X.nnz if sparse.issparse(X) else getattr(X, "nbytes", 0)
@@ -67,7 +67,7 @@ class Prepared:
 
     @property
     def size(self) -> int:
-        own = sum(map(_bytes, [self.train.X, *self.views]))
+        own = sum(map(bytes_in, [self.train.X, *self.views]))
         return own + (self.fork.size if self.fork else 0)
 
 

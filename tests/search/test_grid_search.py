@@ -1,3 +1,5 @@
+import multiprocessing
+import os
 import pickle
 
 import joblib
@@ -80,6 +82,17 @@ def test_worker_processes_give_the_same_scores():
     pipeline = make_pipeline(FunctionTransformer(lambda X: X**2), Ridge())
     grid = {"ridge__alpha": ALPHAS, "ridge__fit_intercept": [True, False]}
     assert_same(pipeline, grid, *table(), n_jobs=2)
+
+
+def test_the_worker_processes_are_those_that_scikit_learn_started():
+    def process(*_):
+        return os.getpid()
+
+    options = {"scoring": process, "n_jobs": 2, "refit": False}
+    model_selection.GridSearchCV(Ridge(), {"alpha": ALPHAS}, **options).fit(*table())
+    started = {child.pid for child in multiprocessing.active_children()}
+    ours = foldwise.GridSearchCV(Ridge(), {"alpha": ALPHAS}, **options).fit(*table())
+    assert ours.cv_results_["split0_test_score"][0] in started
 
 
 def test_training_scores_use_transform_where_it_differs_from_fit_transform():

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain
 from traceback import format_exception
 from typing import Any
 
@@ -19,7 +20,7 @@ from foldwise.search.dropin.scoring import Side
 from foldwise.search.engine import Group
 from foldwise.search.fitted import fit_transform
 from foldwise.search.paths import Batch, Problem, fit_together
-from foldwise.search.prepared import Folds, Prepared, PreparedFolds
+from foldwise.search.prepared import Folds, Prepared, PreparedFolds, bytes_in
 
 SIDES = ("test", "train")
 
@@ -39,6 +40,10 @@ class SearchFolds(PreparedFolds):
     def __init__(self, X: Any, y: Any, folds: Folds, with_train_scores: bool) -> None:
         super().__init__()
         self.rows, self.folds, self.sides = Rows(X, y), folds, SIDES[: 1 + with_train_scores]
+
+    @property
+    def size(self) -> int:
+        return sum(map(bytes_in, [self.rows.X, self.rows.y, *chain(*self.folds)]))
 
     def positions(self, fold: int, side: str) -> np.ndarray:
         return self.folds[fold][side == "test"]

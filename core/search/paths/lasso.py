@@ -95,7 +95,8 @@ class _Walk:
         moments = pull = columns @ y
         for alpha in alphas:
             threshold = alpha * estimator.l1_ratio * len(y)
-            working, sweeps = np.flatnonzero(slopes), []
+            working = np.flatnonzero(slopes)
+            sweeps: list[int] = []
             # No sweep means that the tolerance was met with the worst offenders in the set.
             while all(sweeps):
                 wider = widened(working, (pull if estimator.positive else np.abs(pull)) - threshold)
