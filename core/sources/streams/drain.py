@@ -4,6 +4,7 @@ import hashlib
 import logging
 import re
 from pathlib import Path
+from urllib.parse import parse_qs, quote, urlsplit
 
 import pandas as pd
 from filelock import FileLock
@@ -33,6 +34,8 @@ def read_stream(
     folder = _folder(url, stream)
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        if scheme != "kafka":
+            folder = _for_database(folder, url)
         with FileLock(folder / "lock"):
             spool = Spool(folder)
             own_group = spool.name
@@ -79,3 +82,17 @@ def _folder(url: str, stream: str) -> Path:
     server = (host, database or "0", stream)
     readable = re.sub(r"[^\w-]+", "-", stream)[:40]
     return _SPOOLS / f"{readable}-{hashlib.sha256(repr(server).encode()).hexdigest()[:12]}"
+
+
+def _for_database(folder: Path, url: str) -> Path:
+    """`?db=` overrules the path that names the folder: it belongs to the first database read."""
+    parts = urlsplit(url)
+    database = parse_qs(parts.query).get("db", [parts.path.strip("/") or "0"])[0]
+    owner = folder / "database"
+    with FileLock(folder / "lock"):
+        if not owner.exists() or not owner.read_text():
+            owner.write_text(database)
+        if owner.read_text() != database:
+            folder = folder.with_name(f"{folder.name}-{quote(database, safe='')}")
+    folder.mkdir(exist_ok=True)
+    return folder

@@ -2,6 +2,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from redis import Redis
 
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.sources.streams import kafka as kafka_module
@@ -89,6 +90,15 @@ def test_a_stored_message_that_is_trimmed_while_unacknowledged_stays_a_row(redis
 def test_a_url_written_for_another_program_gives_the_same_records(redis, stream, query):
     redis.send(stream, numbered(range(3)))
     assert read_stream(f"{redis.url}?{query}", stream)[0]["n"].tolist() == ["0", "1", "2"]
+
+
+def test_databases_chosen_in_the_query_keep_their_records_apart(redis, stream):
+    urls = {number: f"{redis.url}?db={number}" for number in "12"}
+    for number, url in urls.items():
+        with Redis.from_url(url) as client:
+            client.xadd(stream, {"n": number})
+    for number, url in [*urls.items()] * 2:
+        assert read_stream(url, stream)[0]["n"].tolist() == [number]
 
 
 def test_an_unknown_setting_in_the_url_is_named(redis, stream):
