@@ -11,6 +11,7 @@ from prefect.server.database import provide_database_interface
 from prefect.server.utilities.messaging.memory import Topic
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from foldwise.services.retrying import retrying
 from foldwise.tracking.workspace import creating, state_folder
 
 NEEDS_PASSWORD_GUARD = False  # Prefect has its own login page
@@ -19,7 +20,7 @@ NEEDS_PASSWORD_GUARD = False  # Prefect has its own login page
 def create_app() -> ASGIApp:
     _migrate()
     # Without arguments, so that Prefect's own services find it cached and build no second one.
-    app = create_prefect_app()
+    app = retrying(create_prefect_app())
 
     async def app_that_loses_no_event(scope: Scope, receive: Receive, send: Send) -> None:
         async def receive_when_idle() -> Message:

@@ -4,6 +4,7 @@ import re
 import shutil
 import signal
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pandas as pd
@@ -99,7 +100,6 @@ def test_a_run_from_the_form_leads_to_mlflow_where_it_compares_with_an_earlier_o
         page.get_by_role("textbox", name=field).fill(text)
     page.get_by_role("button", name="Add item").click()
     page.get_by_role("tabpanel", name="Form").get_by_role("textbox").last.fill("name=shop")
-    page.wait_for_timeout(1000)  # the form takes its values in after a pause
     page.get_by_role("button", name="Submit").click()
     [run] = wait_for(lambda: up.prefect.runs_of("train/any-table"), "the submitted run")
     assert wait_for(lambda: up.prefect.ended(run["id"]), "its end")["type"] == "COMPLETED"
@@ -134,6 +134,20 @@ def test_a_run_from_the_form_leads_to_mlflow_where_it_compares_with_an_earlier_o
         ["model", "linear", "knn"],
         ["model", "knn", "linear"],
     )
+
+
+def test_requests_that_collide_in_prefects_database_all_succeed(up):
+    deployment = up.prefect.call("GET", "/deployments/name/train/any-table")["id"]
+    far_off = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2100-01-01T00:00:00Z"}}
+
+    def submit(number):
+        body = {"name": str(number), "state": far_off}
+        return up.prefect.call("POST", f"/deployments/{deployment}/create_flow_run", body)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(submit, range(12)))
+    waiting = [r for r in up.prefect.runs_of("train/any-table") if r["state_type"] == "SCHEDULED"]
+    assert sorted(int(run["name"]) for run in waiting) == list(range(12))
 
 
 def test_other_origins_and_names_are_refused(up):

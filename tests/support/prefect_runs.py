@@ -1,7 +1,6 @@
 """Reading what a Prefect server has recorded, over its REST API."""
 
 import os
-import time
 
 import httpx
 
@@ -13,11 +12,7 @@ class Prefect:
         self.auth = tuple(auth.split(":", 1)) if auth else None
 
     def call(self, method, path, body=None):
-        for _ in range(20):
-            answer = httpx.request(method, self.url + path, json=body, auth=self.auth, timeout=60)
-            if answer.status_code != 503:  # its database was busy; Prefect's client retries too
-                break
-            time.sleep(0.2)
+        answer = httpx.request(method, self.url + path, json=body, auth=self.auth, timeout=120)
         answer.raise_for_status()
         return answer.json() if answer.content else None
 
