@@ -45,9 +45,13 @@ def _describe(form: ColumnFormat, values: Any) -> dict[str, Any]:
     if form.type == "category":
         counts = np.bincount(values.codes.astype(np.intp) + 1, minlength=1)[1:]
         top = [at for at in np.argsort(-counts, kind="stable")[:_TOP_LEVELS] if counts[at]]
-        shares = (f"{values.categories[at][:30]} {counts[at] / len(values):.0%}" for at in top)
+        shares = (f"{_cut(values.categories[at], 30)} {counts[at] / len(values):.0%}" for at in top)
         return row | {"levels": np.count_nonzero(counts), "summary": ", ".join(shares)}
-    return row | {"summary": " ".join(values[int(np.argmax(pd.notna(values)))].split())[:60]}
+    return row | {"summary": _cut(" ".join(values[int(np.argmax(pd.notna(values)))].split()), 60)}
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 def count_duplicates(columns: Iterable[Any], rows: int) -> int:

@@ -32,6 +32,12 @@ def test_it_writes_the_table_as_read(project, command):
     }
 
 
+def test_plain_text_is_called_so_and_a_cut_level_is_marked(project, command):
+    result = command("inspect", saved(project, f"k,v\n{'a' * 40},1\n"), "--json").json
+    assert result["notes"] == ["data: Text in ascii, comma-separated."]
+    assert result["columns"][0]["summary"] == f"{'a' * 29}… 100%"
+
+
 def test_it_shows_repeats_in_a_unique_column(project, command):
     path = saved(project, "k,v\na,1\nb,2\na,3")
     problems = command("inspect", path, "--set", "columns.k.unique=true", "--json").json["problems"]

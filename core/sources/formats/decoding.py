@@ -10,7 +10,7 @@ import chardet
 
 from foldwise.schemas.errors import FoldwiseError
 
-_USUAL = ("utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be")
+_USUAL = ("ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be")
 _BLOCK = 1 << 16
 _ADVICE = "Set encoding, or set format if this is not a text file."
 
