@@ -153,6 +153,14 @@ def test_a_lasso_that_runs_out_of_sweeps_is_warned_of_once_and_by_name():
     assert ["alpha=0.001 did not converge" in text for text in hard.warnings] == [True]
 
 
+def test_a_narrow_lasso_is_refitted_to_the_very_model_that_was_scored():
+    rows = Rows(ROWS.X, 1000 * ROWS.X[:, 0] + ROWS.y)  # where the solver's tolerance is coarse
+    outcome, _ = predict([Lasso(0.01), Lasso(0.05)], rows=rows)
+    train, held_out = FOLDS[0]
+    refit = fit_candidate(Candidate((), Lasso(0.01)), rows.take(train), 0)
+    np.testing.assert_allclose(outcome.held_out[0], refit.predict(rows.X[held_out]), atol=1e-9)
+
+
 def test_separated_classes_without_a_penalty_are_warned_of():
     rows = Rows(ROWS.X, (ROWS.X[:, 0] > 0).astype(int))
     outcomes = predict([logistic_regression(C=C) for C in (1, np.inf)], rows=rows, n_classes=2)

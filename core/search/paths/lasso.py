@@ -47,7 +47,8 @@ class LassoPath(LinearPath):
         root = np.ones(n) if weight is None else np.sqrt(weight)
         x_mean, y_mean = sample.centres(sample.y, estimator.fit_intercept)
         y = sample.y - y_mean
-        walk, cold = _Walk(estimator, y * root), faithful and _starts_cold(n, p)
+        walk = _Walk(estimator, y * root)
+        cold = _starts_cold(n, p) if faithful else p <= _FEW_COLUMNS
         if n >= p or _starts_cold(n, p):
             products, moments = gram(sample.X, y[:, None], weight, x_mean)
             steps = walk.on_all_columns(values[::-1], products, moments[:, 0], cold)
