@@ -2,16 +2,23 @@
 
 python benchmarks/interfaces.py [--quick] [--only NAME]
 
-The baseline is the constant prediction, or the last value for a forecast. "Agree" says that the
-three trainings gave one test score, and that the server gave the answers of `foldwise predict`.
-The stream case runs only when REDIS_URL is set.
+Each time stands beside the same work with no interface around it:
+- "Stages" is the sum of the training's stages, to compare with the command, Python and a trigger.
+  Python's calls are timed after a first, which pays for the start and is printed last.
+- "Script" is a process that reads the rows with pandas, loads the model from its folder and writes
+  the answers, to compare with `foldwise predict` of a run id.
+- "In process" is one row through the loaded model, to compare with the server.
+
+The scores' baseline is the constant prediction, or the last value for a forecast. "Agree" says that
+the trainings gave one test score, and that every way of scoring gave the same answers. Large inputs
+go through the commands only, since the other interfaces add a fixed time. The stream case needs
+redis-server on the PATH.
 """
 
 import argparse
 import contextlib
 import io
 import json
-import os
 import shutil
 import sqlite3
 import sys
@@ -24,9 +31,10 @@ from typing import Any
 import httpx
 import numpy as np
 import pandas as pd
+import redis
 from scale import mixed_columns
-from servers import FOLDWISE, median_ms, served, up
-from timing import print_header, print_row, run_process
+from servers import FOLDWISE, median_ms, redis_server, served, up
+from timing import best_seconds, print_header, print_row, run_process
 
 import foldwise
 from foldwise.schemas.loading import load_recipe
@@ -35,23 +43,30 @@ from foldwise.tracking.runs import last_training
 from foldwise.tracking.store import open_store
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+SMALL, LARGE = 2_000, 20_000
 ROWS_SERVED = 200
+QUICK = "effort=quick"
+SCRIPT = (
+    "import sys, foldwise, pandas; rows = pandas.read_parquet('new.parquet');"
+    "answers = foldwise.load(sys.argv[1]).predict(rows);"
+    "rows.add_prefix('input_').join(answers).to_parquet('script.parquet')"
+)
 
 
-def table_recipes(large: int) -> Iterator[tuple[str, dict[str, Any]]]:
-    table = mixed_columns(2_000, 14, seed=7)
+def table_recipes(rows: int, redis_url: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Writes their data into a folder named after the size."""
+    (folder := Path(str(rows))).mkdir()
+    table = mixed_columns(rows, 14, seed=7)
     grades = pd.qcut(table["y"], 4, labels=list("abcd")).astype(str)
     counts = np.random.default_rng(7).poisson(np.exp(table["y"] / 3))
     for name, y in {"plain": table["y"], "grades": grades, "counts": counts}.items():
-        table.assign(y=y).to_csv(f"{name}.csv", index=False, sep=";", decimal=",")
-    table.assign(y=table["y"] > 1).to_excel("binary.xlsx", index=False)
-    mixed_columns(large, 14, seed=8).to_parquet("large.parquet")
-    with contextlib.closing(sqlite3.connect("shop.db")) as database:
+        table.assign(y=y).to_csv(folder / f"{name}.csv", index=False, sep=";", decimal=",")
+    table.assign(y=table["y"] > 1).to_excel(folder / "binary.xlsx", index=False)
+    with contextlib.closing(sqlite3.connect(folder / "shop.db")) as database:
         table.groupby("c5")["c0"].first().rename("zone").to_sql("zones", database)
     zones = {"url": "sqlite:///shop.db", "table": "zones"}
     prepare = {"impute": {"method": ["knn", "mice"]}, "encode": {"method": ["target", "hashing"]}}
     yield "regression", {"sources": "plain.csv"}
-    yield "large", {"sources": "large.parquet"}
     yield "binary-excel", {"sources": "binary.xlsx"}
     yield "multiclass", {"sources": "grades.csv"}
     yield "ordinal", {"sources": "grades.csv", "target": {"column": "y", "order": list("abcd")}}
@@ -59,24 +74,33 @@ def table_recipes(large: int) -> Iterator[tuple[str, dict[str, Any]]]:
     yield "preparation", {"sources": "plain.csv", "prepare": prepare, "models": "ridge"}
     joins = [{"source": "zones", "keys": "c5"}]
     yield "sql-join", {"sources": {"main": "plain.csv", "zones": zones}, "joins": joins}
+    if redis_url:
+        with redis.Redis.from_url(redis_url).pipeline() as messages:
+            for record in table.astype(str).fillna("").to_dict("records"):
+                messages.xadd(f"rows{rows}", record)
+            messages.execute()
+        yield "stream", {"sources": {"events": {"url": redis_url, "stream": f"rows{rows}"}}}
 
 
-def recipe_files(large: int, only: str) -> Iterator[tuple[str, Path]]:
-    for name, settings in table_recipes(large):
+def table_cases(rows: int, only: str, redis_url: str | None) -> Iterator[tuple[str, Path]]:
+    for name, settings in table_recipes(rows, redis_url):
         if only in name:
-            Path(f"{name}.yaml").write_text(json.dumps({"target": "y", **settings}))
-            yield name, Path(f"{name}.yaml")
-    for maker in sorted(EXAMPLES.glob("*/make_data.py")):
-        name = maker.parent.name
-        if only in name and (name != "stream" or "REDIS_URL" in os.environ):
-            shutil.copytree(maker.parent, name)
+            recipe = Path(str(rows), f"{name}-{rows}.yaml")
+            recipe.write_text(json.dumps({"target": "y", **settings}))
+            yield name, recipe
+
+
+def example_cases(only: str) -> Iterator[tuple[str, Path]]:
+    for name in ("audio", "image", "text", "timeseries", "video"):
+        if only in name:
+            shutil.copytree(EXAMPLES / name, name)
             run_process([sys.executable, "make_data.py"], Path(name))
             yield name, Path(name, "recipe.yaml")
 
 
 def triggered(api: httpx.Client, recipe: Path) -> float:
     deployment = api.get("/deployments/name/train/any-table").json()["id"]
-    parameters = {"data": str(recipe), "overrides": ["effort=quick"]}
+    parameters = {"data": str(recipe), "overrides": [QUICK]}
     start = time.perf_counter()
     run = api.post(f"/deployments/{deployment}/create_flow_run", json={"parameters": parameters})
     while (state := api.get(f"/flow_runs/{run.json()['id']}").json()["state"])[
@@ -84,39 +108,63 @@ def triggered(api: httpx.Client, recipe: Path) -> float:
     ] != "COMPLETED":
         if state["type"] in ("FAILED", "CRASHED"):
             raise RuntimeError(state["message"])
-        time.sleep(0.25)
+        time.sleep(0.1)
     return time.perf_counter() - start
 
 
-def serving(recipe_file: Path, run_id: str) -> tuple[list[str], bool]:
-    """The times of `predict` and of two requests, and whether their answers are the same."""
-    recipe = load_recipe(recipe_file)
-    rows = combine(ingest_all(recipe), recipe).frame.tail(ROWS_SERVED)
-    records = json.loads(rows.to_json(orient="records", date_format="iso"))
-    Path("new.json").write_text(json.dumps(records))
-    batch = run_process([FOLDWISE, "predict", run_id, "new.json", "--out", "out.parquet"], Path())
-    with served(Path(), run_id) as client:
-        answers = pd.DataFrame(client.post("/invocations", json=records).json()["predictions"])
-        one, many = median_ms(client, 20, json=records[-1:]), median_ms(client, 3, json=records)
-    numbers = answers.select_dtypes("float")
-    same = np.allclose(numbers, pd.read_parquet("out.parquet")[numbers.columns], equal_nan=True)
-    return [f"{batch.seconds:.1f}", f"{one:.0f}", f"{many:.0f}"], same
-
-
-def measure(name: str, recipe: Path, api: httpx.Client) -> None:
-    command = run_process([FOLDWISE, "train", recipe, "--effort=quick", "--json"], Path())
+def in_python(recipe: Path) -> tuple[float, Any]:
     start = time.perf_counter()
     with contextlib.redirect_stderr(io.StringIO()):
-        result = foldwise.train(recipe, overrides=["effort=quick"])
-    seconds = [command.seconds, time.perf_counter() - start, triggered(api, recipe)]
-    metric, last = result.metric, last_training(open_store(), result.name)
-    others = [json.loads(command.output)["test"][metric], last.data.metrics[f"test_{metric}"]]
-    scoring, same = serving(recipe, result.run_id)
-    baseline = (result.last_value or result.baseline)[metric]
-    agree = "yes" if same and np.allclose(others, result.test[metric]) else "NO"
-    scores = f"{metric} {result.test[metric]:.3g} / {baseline:.3g}"
-    times = [f"{each:.1f}" for each in seconds]
-    print_row([name, f"{result.rows['read']:,}", *times, *scoring, scores, agree])
+        result = foldwise.train(recipe, overrides=[QUICK])
+    return time.perf_counter() - start, result
+
+
+def predicted_alike(answers: pd.DataFrame) -> bool:
+    """Whether these are the answers of `foldwise predict` for the last rows."""
+    numbers = answers.filter(regex="^(prediction|probability_)").select_dtypes("float")
+    batch = pd.read_parquet("out.parquet").tail(len(answers))
+    return np.allclose(numbers, batch[numbers.columns], equal_nan=True)
+
+
+def measure(name: str, recipe_file: Path, api: httpx.Client | None) -> None:
+    """Without `api`, through the commands only."""
+    command = run_process([FOLDWISE, "train", recipe_file, "--set", QUICK, "--json"], Path())
+    run = json.loads(command.output)
+    metric, recipe = run["metric"], load_recipe(recipe_file)
+    rows = combine(ingest_all(recipe), recipe).frame
+    rows = rows.tail(ROWS_SERVED) if api else rows
+    rows.to_parquet("new.parquet", index=False)
+    predict = [FOLDWISE, "predict", run["run_id"], "new.parquet", "--out", "out.parquet"]
+    script = [sys.executable, "-c", SCRIPT, run["model_uri"]]
+    scoring = [run_process(each, Path()).seconds for each in (script, predict)]
+    agree = predicted_alike(pd.read_parquet("script.parquet"))
+    training, serving = [sum(run["seconds"].values()), command.seconds], []
+    if api:
+        seconds, result = in_python(recipe_file)
+        training += [seconds, triggered(api, recipe_file)]
+        last = last_training(open_store(), result.name).data.metrics[f"test_{metric}"]
+        serving, answers = served_ms(run["model_uri"], rows)
+        agree &= np.allclose([result.test[metric], last], run["test"][metric])
+        agree &= predicted_alike(answers)
+    baseline = (run["last_value"] or run["baseline"])[metric]
+    scores = f"{metric} {run['test'][metric]:.3g} / {baseline:.3g}"
+    times = [*cells(training, 4, 1), *cells(scoring, 2, 1), *cells(serving, 3, 0)]
+    print_row([name, f"{run['rows']['read']:,}", *times, scores, "yes" if agree else "NO"])
+
+
+def served_ms(model: str, rows: pd.DataFrame) -> tuple[list[float], pd.DataFrame]:
+    """One row in process, one served and all served; and the server's answers."""
+    records = json.loads(rows.to_json(orient="records", date_format="iso", double_precision=15))
+    loaded = foldwise.load(model)
+    direct = 1000 * best_seconds(lambda: loaded.predict(rows.tail(1)), repeats=10)
+    with served(Path(), model) as client:
+        answers = pd.DataFrame(client.post("/invocations", json=records).json()["predictions"])
+        one, many = median_ms(client, 20, json=records[-1:]), median_ms(client, 3, json=records)
+    return [direct, one, many], answers
+
+
+def cells(times: list[float], count: int, decimals: int) -> list[str]:
+    return [f"{each:.{decimals}f}" for each in times] + [""] * (count - len(times))
 
 
 def main() -> None:
@@ -125,12 +173,23 @@ def main() -> None:
     parser.add_argument("--only", default="")
     options = parser.parse_args()
     only = options.only or ("regression" if options.quick else "")
-    trainings = ["Command, s", "Python, s", "Triggered, s"]
-    scorings = ["predict, s", "Served row, ms", f"Served {ROWS_SERVED}, ms"]
-    print_header("Feature", "Rows", *trainings, *scorings, "Test / baseline", "Agree")
-    with tempfile.TemporaryDirectory() as name, contextlib.chdir(name), up(Path()) as (_, api):
-        for feature, recipe in recipe_files(2_000 if options.quick else 100_000, only):
+    training = ["Stages, s", "Command, s", "Python, s", "Triggered, s"]
+    scoring = ["Script, s", "predict, s"]
+    serving = ["In process, ms", "Served row, ms", f"Served {ROWS_SERVED}, ms"]
+    print_header("Feature", "Rows", *training, *scoring, *serving, "Test / baseline", "Agree")
+    with (
+        tempfile.TemporaryDirectory() as name,
+        contextlib.chdir(name),
+        redis_server() as redis_url,
+        up(Path()) as (_, api),
+    ):
+        small = [*table_cases(SMALL, only, redis_url), *example_cases(only)]
+        first_call, _ = in_python(small[0][1])
+        for feature, recipe in small:
             measure(feature, recipe, api)
+        for feature, recipe in [] if options.quick else table_cases(LARGE, only, redis_url):
+            measure(feature, recipe, None)
+    print(f"\nPython's first call ({small[0][0]}) took {first_call:.1f} s.")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
-"""Starting `foldwise up` and `foldwise serve` for a benchmark, and timing requests."""
+"""Starting `foldwise up`, `foldwise serve` and Redis for a benchmark, and timing requests."""
 
+import shutil
 import socket
 import statistics
 import subprocess
@@ -57,6 +58,24 @@ def served(folder: Path, model: str) -> Iterator[httpx.Client]:
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300) as client,
     ):
         yield client
+
+
+@contextmanager
+def redis_server() -> Iterator[str | None]:
+    """Its URL, or None where Redis is not installed."""
+    if not (program := shutil.which("redis-server")):
+        yield None
+        return
+    port = free_port()
+    command = [program, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            if not any("Ready to accept" in line for line in process.stdout):
+                raise RuntimeError("redis-server did not start")
+            yield f"redis://127.0.0.1:{port}/0"
+        finally:
+            process.terminate()
+            process.communicate()
 
 
 def median_ms(client: httpx.Client, repeats: int, **request: Any) -> float:
