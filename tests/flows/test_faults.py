@@ -99,7 +99,7 @@ def test_a_search_that_was_killed_resumes_from_its_finished_work(on_shared_serve
     assert not any(Path(".foldwise/checkpoints").iterdir())
 
 
-def test_ctrl_c_is_recorded_at_once(on_shared_server):
+def test_ctrl_c_is_recorded_at_once(on_shared_server, ctrl_c):
     process = on_shared_server(*TRAIN, "--set", "models={s: {estimator: 'support.faults:Stuck'}}")
     wait_for(Path("stuck").exists, "the search")
     process.send_signal(signal.SIGINT)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import shutil
+import signal
 from dataclasses import dataclass
 
 import pytest
@@ -53,6 +54,14 @@ def working_in(folder, shared_servers):
         for name, value in variables.items():
             patch.setenv(name, value)
         yield folder
+
+
+@pytest.fixture
+def ctrl_c():
+    """A shell's background job ignores Ctrl-C, and so would every process that it starts."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

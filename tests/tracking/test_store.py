@@ -58,7 +58,7 @@ def test_a_store_that_was_deleted_or_replaced_is_opened_afresh(project):
     assert [each.name for each in open_store().search_registered_models()] == ["kept"]
 
 
-def test_ctrl_c_during_a_write_lets_it_finish_and_leaves_no_lock(project):
+def test_ctrl_c_during_a_write_lets_it_finish_and_leaves_no_lock(project, ctrl_c):
     client = open_store()
 
     def interrupt(connection, cursor, statement, *_):
