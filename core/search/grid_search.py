@@ -99,6 +99,7 @@ class GridSearchCV(model_selection.GridSearchCV):
             print(f"Fitting {n_folds} folds for each of {count} candidates, totalling {fits} fits")
         executor = Joblib(self.n_jobs, self.pre_dispatch, data.size)
         table = [[Trial(0.0)] * n_folds for _ in settings]
+        probed: list[Trial] = []
         searched = groups
         while searched:
             for fold, finished in run(
@@ -109,7 +110,8 @@ class GridSearchCV(model_selection.GridSearchCV):
                     if self.verbose > 1:
                         turn = f"{fold + 1}/{n_folds}"
                         print(results.trial_line(settings[at], trial, turn, self.verbose > 2))
-            again = results.provisional_contenders(table, self.error_score)
+            probed = probed or [row[0] for row in table if row[0].plain]
+            again = results.provisional_contenders(table, probed, self.error_score)
             searched = [alone for group in groups for alone in group.singled(again)]
         return table
 

@@ -208,6 +208,19 @@ def test_a_lasso_that_does_not_converge_from_zero_cannot_win_with_a_score_it_wil
     assert ours.best_score_ == pytest.approx(theirs.best_score_, abs=1e-5)
 
 
+def test_a_lasso_that_wins_only_by_stopping_early_wins_here_too():
+    X, _ = table(60, 900)
+    X += 0.7 * X[:, -1:]
+    y = X[:, :6] @ [1, -1, 1, -1, 1, -1]  # on the columns that a sweep visits first
+    grid = {"alpha": np.logspace(-4, 0, 5)}
+    ours, theirs = (
+        search(linear_model.Lasso(), grid, cv=2).fit(X, y)
+        for search in (foldwise.GridSearchCV, model_selection.GridSearchCV)
+    )
+    assert ours.best_index_ == theirs.best_index_ == 0
+    assert ours.best_score_ == pytest.approx(theirs.best_score_)
+
+
 @pytest.mark.parametrize("shape", [(40, 400), (400, 320)])
 def test_warm_started_elastic_nets_reach_the_same_optimum(shape):
     X, y = table(*shape)

@@ -66,8 +66,11 @@ def cv_results(
     return results
 
 
-def provisional_contenders(table: Table, error_score: Any) -> list[int]:
-    """Candidates that their own solver might score otherwise, and that are near the top."""
+def provisional_contenders(table: Table, probed: list[Trial], error_score: Any) -> list[int]:
+    """Candidates that their own solver might score otherwise, and that are near the top.
+
+    Stopping early can help as well as harm, and the `probed` trials show by about how much.
+    """
     near = np.zeros(len(table), dtype=bool)
     provisional = np.array([any(trial.provisional for trial in row) for row in table])
     if provisional.any():
@@ -75,7 +78,10 @@ def provisional_contenders(table: Table, error_score: Any) -> list[int]:
         for metric in returned_metrics(table) or scored["test"]:
             scores = _scores(table, "test", metric, error_score)
             best = scores[_ranks(scores.mean(axis=1)).argmin()]
-            margin = max(best.std() / np.sqrt(len(best)), 0.01 * abs(best.mean()))
+            pairs = [[trial, trial.plain] for trial in probed if trial.plain]
+            shifts = np.abs(np.diff(_scores(pairs, "test", metric, error_score))).ravel()
+            usual = best.std() / np.sqrt(len(best)), 0.01 * abs(best.mean())
+            margin = np.nanmax([*usual, *2 * shifts])  # twice, as they are from a single fold
             near |= scores.mean(axis=1) >= best.mean() - margin
     return np.flatnonzero(near & provisional).tolist()
 

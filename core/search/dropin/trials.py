@@ -34,6 +34,7 @@ class Trial:
     scores: dict[str, dict[str, Any]] | None = None  # by side, then by scorer
     error: str | None = None
     provisional: bool = False
+    plain: "Trial | None" = None  # the same by the estimator's own solver, to see how it differs
 
 
 class SearchFolds(PreparedFolds):
@@ -88,6 +89,11 @@ class FitAndScore:
             trials |= zip(
                 batch.positions, self._trials(data, fold, group, prepared, batch), strict=True
             )
+            if fold or isinstance(batch.fits, Exception):
+                continue
+            if (at := batch.fits.least_sure()) is not None:
+                [alone] = group.singled([group.positions[batch.positions[at]]])
+                [trials[batch.positions[at]].plain] = self(data, fold, alone)
         return [trials[member] for member in range(len(group.positions))]
 
     def _batches(self, data: SearchFolds, group: Group, prepared: Prepared) -> Iterator[Batch]:

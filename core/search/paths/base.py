@@ -65,6 +65,10 @@ class Fits:
         """Whether the estimator's own solver may stop well short of the optimum found here."""
         return False
 
+    def least_sure(self) -> int | None:
+        """The provisional candidate whose own solver would stop furthest away, if there is one."""
+        return None
+
     def warnings(self, position: int) -> list[Warning]:
         """What fitting this candidate alone would have warned of."""
         return []

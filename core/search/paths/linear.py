@@ -119,6 +119,10 @@ class LinearFits(Fits):
         flags = self._found.provisional
         return flags is not None and flags[self._index[position]]
 
+    def least_sure(self) -> int | None:
+        by_rising_penalty = self._index.argsort().tolist()
+        return next(filter(self.is_provisional, by_rising_penalty), None)
+
     def warnings(self, position: int) -> list[Warning]:
         if self._found.converged is None or self._found.converged[self._index[position]]:
             return []
