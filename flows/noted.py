@@ -44,7 +44,7 @@ def _record(client: SyncPrefectClient, note: Note) -> None:
     if note.mlflow_run:
         _link(client, run, note.mlflow_run)
     if note.event:
-        emit_event(**note.event, occurred=started)
+        emit_event(**note.event)
     name = "Drifted" if note.event else None
     ending: State = State(type=StateType(note.state), name=name, message=note.message)
     client.set_flow_run_state(run.id, ending, force=True)

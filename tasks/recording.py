@@ -46,10 +46,4 @@ def _write_files(
     write_artefacts(study, evaluation, explanation, folder)
     (folder / "report.html").write_text(render_report(study, evaluation, explanation), "utf-8")
     for name, svg in figures(study, evaluation, explanation).items():
-        # MLflow's preview shrinks a picture that has no width of its own to nothing.
-        sized = (
-            svg
-            if " width=" in svg.partition(">")[0]
-            else svg.replace("<svg", '<svg width="640"', 1)
-        )
-        (folder / "figures" / name).write_text(sized, "utf-8")
+        (folder / "figures" / name).write_text(svg, "utf-8")

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_LIBRARY_LOGGERS = ("prefect", "prefect._internal", "EventsWorker", "APILogWorker", "mlflow")
+
 
 @contextmanager
 def progress_on_stderr() -> Iterator[None]:
@@ -24,7 +26,7 @@ def progress_on_stderr() -> Iterator[None]:
 @contextmanager
 def quiet_libraries() -> Iterator[None]:
     """Keep state changes and tracebacks off the terminal. The flow run's log still gets them."""
-    loggers = [logging.getLogger(name) for name in ("prefect", "prefect._internal", "mlflow")]
+    loggers = [logging.getLogger(name) for name in _LIBRARY_LOGGERS]
     before = [(logger.handlers, logger.propagate) for logger in loggers]
     for logger in loggers:
         logger.handlers, logger.propagate = [logging.NullHandler()], False

@@ -1,6 +1,9 @@
 """From what a user calls a model to its files."""
 
+import hashlib
 import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import mlflow.artifacts
 from mlflow import MlflowClient
@@ -10,14 +13,16 @@ from mlflow.exceptions import MlflowException
 from foldwise.schemas.errors import FoldwiseError
 from foldwise.schemas.loading import is_recipe_file, load_recipe
 from foldwise.tracking import registry
-from foldwise.tracking.store import open_store, tracking_uri
+from foldwise.tracking.store import local_folder, open_store, tracking_uri
+from foldwise.tracking.workspace import lock, state_folder
 
 
 def locate(model: str) -> tuple[str, str]:
     """The model's lasting URI, and a local folder with its files."""
     try:
         uri, location = _address(open_store(), model)
-        return uri, mlflow.artifacts.download_artifacts(location, tracking_uri=tracking_uri())
+        # A bare address may hold another model next time, so only MLflow's own are kept.
+        return uri, _download(location) if uri == location else str(_kept_copy(location))
     except MlflowException as error:
         raise FoldwiseError(f"Cannot load '{model}': {error.message}") from error
 
@@ -27,6 +32,24 @@ def find_run(client: MlflowClient, run_id: str) -> Run:
         return client.get_run(run_id)
     except MlflowException as error:
         raise FoldwiseError(f"There is no run '{run_id}' in this MLflow store.") from error
+
+
+def _kept_copy(location: str) -> Path:
+    """A server's model is fetched once. MLflow would leave a new temporary copy at every load."""
+    if local := local_folder(location):
+        return local
+    kept = state_folder("models") / hashlib.sha256(location.encode()).hexdigest()[:32]
+    with lock("models"):
+        if not kept.exists():
+            with TemporaryDirectory(dir=kept.parent) as draft:
+                Path(_download(location, f"{draft}/model")).rename(kept)
+    return kept
+
+
+def _download(location: str, folder: str | None = None) -> str:
+    return mlflow.artifacts.download_artifacts(
+        location, dst_path=folder, tracking_uri=tracking_uri()
+    )
 
 
 def _address(client: MlflowClient, model: str) -> tuple[str, str]:

@@ -68,6 +68,7 @@ def test_a_pool_worker_and_a_command_both_record_to_the_teams_servers(team_mlflo
     rows = customers(20, seed=1)
     assert (foldwise.load("team").predict(rows)["prediction"] - rows["spend"]).abs().max() < 20
     assert not Path("mlruns/team").exists()
+    assert len(list(Path(".foldwise/models").iterdir())) == 2  # one copy of each version
 
 
 @pytest.mark.parametrize("variable", ["PREFECT_API_URL", "MLFLOW_TRACKING_URI"])
