@@ -32,6 +32,13 @@ PREPARATION = {
     "scale": ["none", "minmax", "maxabs", "robust", "power", "quantile"],
     "encode": ["ordinal", "binary", "hashing", "leave_one_out", "target", "similarity"],
 }
+METRICS = {
+    "regression": ["rmse", "mae", "r2"],
+    "count": ["poisson_deviance", "rmse"],
+    "binary": ["log_loss", "roc_auc", "f1", "mcc", "accuracy"],
+    "multiclass": ["log_loss", "roc_auc", "f1", "balanced_accuracy"],
+    "ordinal": ["rps", "kappa", "accuracy"],
+}
 QUICK = {
     "boosting": {"n_estimators": [3, 8]},
     "forest": {"n_estimators": 5},
@@ -76,6 +83,7 @@ def random_settings(random, kind, rows):
         "models": {name: QUICK.get(name, {}) for name in chosen},
         "split": pick(SPLITS if rows < 20 else SPLITS[:-1]),
         "prepare": {stage: spec for stage, spec in prepare.items() if random.random() < 0.5},
+        "metric": pick(METRICS[kind]),
         "select": pick(["best", "one_se"]),
         "language": pick(["en", "es"]),
         **({"weight": "w"} if random.random() < 0.25 else {}),
@@ -106,11 +114,14 @@ def check_random_recipe(seed, folder):
     shares = answers.filter(like="probability_").to_numpy()
     prediction = shares if split.target.n_classes else answers["prediction"].to_numpy()
     if len(split.test):
-        score = split.metric.score(split.test.y, prediction[split.test.ids], split.test.weight)
+        test, labels = split.test, answers["prediction"].iloc[split.test.ids]
+        chosen = pd.Index(split.target.classes).get_indexer(labels) if shares.size else None
+        score = split.metric.score(test.y, prediction[test.ids], test.weight, chosen)
         assert score == pytest.approx(evaluation.test[split.metric.name], rel=1e-6, nan_ok=True)
     return None
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_fifty_random_recipes(tmp_path):
     errors = [message for seed in range(50) if (message := check_random_recipe(seed, tmp_path))]
     assert len(errors) < 10

@@ -112,7 +112,7 @@ def _curves(run: Run) -> list[Chart]:
             gains.line(curve["recall"], curve["precision"], colour, name)
     caption = say("Each class against the rest.", "Cada clase frente al resto.")
     if target.kind == "binary":
-        gains.guide([0, 1], [sample.actual[0, target.positive] / sample.total[0]] * 2)
+        gains.guide([0, 1], [sample.actual[0, target.positive] / (sample.total[0] or 1)] * 2)
         caption = say("The dashed line is chance.", "La línea discontinua es el azar.")
     elif target.n_classes > _MOST_CURVES:
         caption += say(" The commonest are shown.", " Se muestran las más frecuentes.")

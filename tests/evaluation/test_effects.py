@@ -13,6 +13,8 @@ from support.outcomes import KINDS, ORDER, SLOPES, dummies, outcomes, target_of
 from foldwise.evaluation.effects import remarks
 from foldwise.evaluation.effects.covariance import newey_west_lags
 from foldwise.evaluation.effects.inference import plain_model
+from foldwise.evaluation.effects.likelihoods import Logit
+from foldwise.evaluation.effects.terms import Design
 from foldwise.rows import Rows
 from foldwise.schemas.errors import FoldwiseError
 
@@ -205,6 +207,13 @@ def test_a_separated_level_says_so_and_the_rest_are_fitted_without_it(kind, valu
 def test_complete_separation_gives_no_estimate():
     frame = outcomes("binary").assign(y=lambda rows: np.where(rows["x"] > 0.1, "yes", "no"))
     assert set(effects_of(frame, "binary")["note"]) == {remarks.SEPARATION}
+
+
+def test_the_information_of_near_certain_classes_keeps_its_digits():
+    rows = Design(np.ones((1, 1)), np.array([1]), np.ones(1), None)
+    # The second class is e^40 times as likely as the third, and e^80 times the first.
+    information = Logit().information(np.array([80.0, 40.0]), rows)
+    np.testing.assert_allclose(information, np.exp(-40) * np.array([[1, -1], [-1, 1]]))
 
 
 def test_a_rare_outcome_with_a_strong_effect_is_not_taken_for_separation():

@@ -142,15 +142,17 @@ class Logit(_Iterated):
         return rows.weight[:, None] * (np.eye(shares.shape[1])[rows.y] - shares)[:, 1:]
 
     def information(self, point: np.ndarray, rows: Design) -> np.ndarray:
-        shares, width = self.predict(point, rows.X, rows.offset)[:, 1:], rows.X.shape[1]
+        every, width = self.predict(point, rows.X, rows.offset), rows.X.shape[1]
+        # Under separation, 1 - share would round to zero and leave the matrix indefinite.
+        shares, others = every[:, 1:], every @ (1 - np.eye(every.shape[1]))[:, 1:]
         information = np.zeros((len(point), len(point)))
         if shares.shape[1] > 1:
             information -= cross_products(
                 (shares[:, :, None] * rows.X[:, None]).reshape(len(rows), -1), rows.weight
             )
-        for start, share in zip(range(0, len(point), width), shares.T, strict=True):
+        for start, variance in zip(range(0, len(point), width), (shares * others).T, strict=True):
             own = slice(start, start + width)
-            information[own, own] = cross_products(rows.X, rows.weight * share * (1 - share))
+            information[own, own] = cross_products(rows.X, rows.weight * variance)
         return information
 
 
