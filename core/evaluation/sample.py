@@ -43,7 +43,7 @@ class Sample:
     def sums(self, cell: np.ndarray, n_cells: int) -> np.ndarray:
         """The weight that falls in each cell."""
         if self.resamples is None:
-            return np.bincount(cell, self.weights, n_cells)[None]
+            return np.bincount(cell, self.weights, n_cells).astype(float, copy=False)[None]
         counts = self.resamples.counts
         shape = (n_cells, counts.shape[1])
         by_unit = sparse.csr_array((self.weights, (cell, self.resamples.unit)), shape=shape)
