@@ -23,10 +23,12 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-def test_the_tutorial_and_the_python_example_run_as_written(project, command):
+def test_the_tutorial_and_the_python_examples_run_as_written(project, command):
     shutil.copytree(ROOT / "examples", project / "examples")
     steps = blocks(ROOT / "docs/tutorial.md", "sh|python")
-    for language, code in [*steps, *blocks(ROOT / "docs/commands.md", "python")]:
+    pages = ("commands.md", "search.md")
+    examples = [block for page in pages for block in blocks(ROOT / "docs" / page, "python")]
+    for language, code in [*steps, *examples]:
         if language == "python":
             exec(code, {})
             continue

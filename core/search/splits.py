@@ -96,7 +96,10 @@ def describe(spec: SplitSpec) -> Notice:
     elif spec.folds == "loo":
         en, es = "Leave-one-out cross-validation", "Validación cruzada dejando uno fuera"
     else:
-        en, es = f"{spec.folds}-fold cross-validation", f"Validación cruzada de {spec.folds} partes"
+        en, es = (
+            f"{spec.folds}-fold cross-validation",
+            f"Validación cruzada de {spec.folds} pliegues",
+        )
     clauses = [
         (spec.repeats > 1, f"drawn {spec.repeats} times", f"con {spec.repeats} repeticiones"),
         (
